@@ -1,0 +1,24 @@
+"""Names for the array types that pass between modules, and how a table's array grows."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bytes = NDArray[np.uint8]
+Flags = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Ids = NDArray[np.int32]
+Ints = NDArray[np.int64]
+Records = NDArray[Any]
+
+Array = TypeVar("Array", bound=NDArray[Any])
+
+
+def with_room(array: Array, used: int, needed: int) -> Array:
+    """`array`, or a larger copy of its first `used` items. Spare room is zero and not resident."""
+    if needed <= len(array):
+        return array
+    larger: Any = np.zeros(max(needed, 2 * len(array)), array.dtype)
+    larger[:used].view(np.uint8)[:] = array[:used].view(np.uint8)
+    return larger  # type: ignore[no-any-return]

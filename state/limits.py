@@ -1,0 +1,19 @@
+"""The stated limits on input. docs/reference.md lists them for users."""
+
+from urnstream.state.errors import LimitError
+
+MAX_ORDER = 5
+MAX_EVENT_BYTES = 4 << 20
+MAX_TOKEN_BYTES = 64 << 10
+MAX_REQUEST_BYTES = 16 << 20
+MAX_BATCH_BYTES = 64 << 20  # one Kafka record batch, decompressed
+MAX_QUERY_ITEMS = 100_000  # tokens, texts or cells in one HTTP query
+MAX_EXPLAINED_TOKENS = 10_000  # in one HTTP query
+MAX_NEXT = 1_000
+MAX_SAMPLE = 1_000_000
+MAX_FORECAST = 10**15
+
+
+def check_limit(what: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise LimitError(f"{what}: {size:,} is past the limit of {limit:,}")

@@ -1,0 +1,1 @@
+"""The moving parts: events, sources, workers, HTTP and the command line."""
