@@ -1,0 +1,1 @@
+"""The HTTP side: the server, its guard, the routes and what goes over the wire."""

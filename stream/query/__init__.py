@@ -1,0 +1,1 @@
+"""The query side: the worker that follows a store, and the queries that it answers."""
