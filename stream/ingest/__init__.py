@@ -1,0 +1,1 @@
+"""From raw records to counts: the steps that files, Kafka and HTTP share."""

@@ -1,0 +1,146 @@
+"""Raw records to events: text as it is, JSON and msgpack through typed decoders."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from urnstream.state.arrays import Bytes, Floats
+from urnstream.state.limits import MAX_EVENT_BYTES
+from urnstream.state.text.events import Events, join_tokens
+from urnstream.stream.ingest.batch import Batch, record_sizes
+from urnstream.stream.ingest.format import EventFormat, Format
+from urnstream.stream.ingest.reasons import Reason
+from urnstream.stream.ingest.records import pack, transcode, unpack
+
+_FAILURES = (msgspec.DecodeError, UnicodeError, RecursionError, OverflowError)
+_MAX_SECONDS = 1e11  # the year 5138; as milliseconds, 1973
+
+_Time = float | datetime
+
+
+class _Event(msgspec.Struct, gc=False):
+    text: str | None = None
+    tokens: list[str | int] | None = None
+    token: str | int | None = None
+
+
+class Decoder:
+    """Never raises on a record's content: a bad record gets a Reason. Thread-safe."""
+
+    def __init__(self, written: EventFormat) -> None:
+        self._written = written
+        if written.field:
+            self._events = _Parser(written.format, written.field, str, placeholder="")
+        else:
+            self._events = _Parser(written.format, None, _Event, placeholder=_Event())
+        self._times = _Parser(written.format, written.time_field, _Time, placeholder=0.0)
+
+    def decode(self, records: Events, times: Floats | None = None) -> Batch:
+        """The batch has still to be checked. `times`, one a record, gives way to --time-field."""
+        batch = Batch.of(records, times)
+        # A record that was cut at the limit must not be taken for a whole one.
+        if len(records.data) > MAX_EVENT_BYTES:
+            too_long = record_sizes(records) > MAX_EVENT_BYTES
+            batch.reject(too_long * np.uint8(Reason.EVENT_TOO_LONG))
+        if self._written.format != "msgpack":
+            batch.events = transcode(batch.events, self._written.codec)
+        if self._written.format == "text":
+            return batch
+
+        items = unpack(batch.events)
+        values, reasons = self._events.parse(items, mismatch=Reason.FIELD)
+        batch.events = pack(values) if self._written.field else _pack_events(values, reasons)
+        if self._written.time_field:
+            moments, untimed = self._times.parse(items, mismatch=Reason.TIME)
+            batch.times = _seconds(moments)
+            untimed[~np.isfinite(batch.times)] = Reason.TIME
+            reasons = np.where(reasons, reasons, untimed)
+        batch.reject(reasons)
+        return batch
+
+
+class _Parser:
+    """Takes from each record the value at a dotted path, building no object for the rest."""
+
+    def __init__(self, format: Format, path: str | None, leaf: Any, placeholder: Any) -> None:
+        keys = path.split(".") if path else []
+        self._placeholder = placeholder
+        shape = leaf
+        for key in reversed(keys):
+            shape = msgspec.defstruct("Level", [("at", shape)], rename={"at": key}, gc=False)
+        library: Any = msgspec.msgpack if format == "msgpack" else msgspec.json
+        decoder = library.Decoder(shape, strict=leaf is not _Time)  # a time may be a quoted number
+        self._decode: Callable[[bytes], Any] = decoder.decode
+        self._leaf = attrgetter(".".join("at" for _ in keys)) if keys else None
+
+    def parse(self, items: list[bytes], mismatch: Reason) -> tuple[list[Any], Bytes]:
+        """One value and one Reason a record. A bad record's value is a placeholder."""
+        values: list[Any] = []
+        reasons = np.zeros(len(items), np.uint8)
+        parsed = map(self._decode, items)
+        if self._leaf:
+            parsed = map(self._leaf, parsed)
+        while len(values) < len(items):
+            try:
+                values.extend(parsed)  # keeps what came before a failure, and resumes after it
+            except _FAILURES as error:
+                reasons[len(values)] = _diagnose(items[len(values)], error, mismatch)
+                values.append(self._placeholder)
+        return values, reasons
+
+
+def _diagnose(item: bytes, error: Exception, mismatch: Reason) -> Reason:
+    message = str(error)
+    if not item.strip():
+        return Reason.EMPTY
+    if isinstance(error, UnicodeError) or "UTF-8" in message:
+        return Reason.ENCODING
+    inside_an_object = " - at " in message or message.startswith("Object missing")
+    if isinstance(error, msgspec.ValidationError) and inside_an_object:
+        return mismatch
+    return Reason.MALFORMED
+
+
+def _pack_events(events: list[_Event], reasons: Bytes) -> Events:
+    """Of `text`, `tokens` and `token` the first one present counts; with none, sets a reason."""
+    texts: list[Any] = [event.text for event in events]
+    untexted = texts.count(None)
+    if not untexted:
+        return pack(texts)
+    if untexted == len(events):
+        tokens = [e.token for e in events if e.tokens is None and e.token is not None]
+        if len(tokens) == len(events):
+            packed = pack(list(map(str, tokens)))
+            return Events(packed.data, packed.ends, np.ones(len(events), np.bool_))
+
+    items = []
+    for index, event in enumerate(events):
+        if event.text is not None:
+            items.append(event.text.encode())
+        elif event.tokens is not None:
+            items.append(join_tokens(event.tokens))
+        elif event.token is not None:
+            items.append(join_tokens([event.token]))
+        else:
+            items.append(b"")
+            reasons[index] = reasons[index] or Reason.FIELD
+    return Events.from_items(items, [text is None for text in texts])
+
+
+def _seconds(moments: list[_Time]) -> Floats:
+    """A time with no zone is UTC. A number's size tells seconds from milli-, micro- and nano-."""
+    times = np.array(
+        [
+            m if isinstance(m, float) else (m if m.tzinfo else m.replace(tzinfo=UTC)).timestamp()
+            for m in moments
+        ],
+        np.float64,
+    )
+    numbers = np.array([isinstance(moment, float) for moment in moments], np.bool_)
+    for _ in ("milli", "micro", "nano"):
+        times[numbers & (times > _MAX_SECONDS)] /= 1000
+    return times
