@@ -1,0 +1,19 @@
+// Numbers and times, as people read them.
+
+const formatter = (options) => new Intl.NumberFormat("en", options).format;
+const threeDigits = formatter({ maximumSignificantDigits: 3 });
+
+export const NONE = "–";
+export const whole = formatter({ maximumFractionDigits: 0 });
+export const compact = formatter({ notation: "compact", maximumSignificantDigits: 3 });
+export const percent = (share) => `${threeDigits(100 * share)}%`;
+export const plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export function duration(seconds) {
+  if (seconds < 120) return `${whole(seconds)} s`;
+  if (seconds < 7200) return `${whole(seconds / 60)} min`;
+  if (seconds < 172800) return `${whole(seconds / 3600)} h`;
+  return `${whole(seconds / 86400)} days`;
+}
+
+export const ago = (time) => `${duration(Math.max(0, Date.now() / 1000 - time))} ago`;
