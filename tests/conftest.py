@@ -1,0 +1,12 @@
+import pytest
+
+from tests.broker import PROGRAMS, Broker
+from tests.support import require
+
+
+@pytest.fixture(scope="session")
+def broker():
+    """One real Kafka broker for the whole run. Each test makes its own topics."""
+    require(*PROGRAMS)
+    with Broker() as running:
+        yield running
