@@ -20,6 +20,7 @@ class Reason(IntEnum):
     TIME = 9
     LATE = 10
     FUTURE = 11
+    BATCH = 12
 
     @property
     def label(self) -> str:
@@ -44,4 +45,5 @@ _EXPLANATIONS = {
     Reason.TIME: "has no RFC 3339 or Unix time at --time-field",
     Reason.LATE: "is older than --window",
     Reason.FUTURE: "is dated far in the future (check --time-field and the clocks)",
+    Reason.BATCH: "is in a Kafka record batch that is damaged or too large",
 }
