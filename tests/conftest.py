@@ -7,6 +7,7 @@ from tests.support import require
 @pytest.fixture(scope="session")
 def broker():
     """One real Kafka broker for the whole run. Each test makes its own topics."""
-    require(*PROGRAMS)
+    for program in PROGRAMS:
+        require(program)
     with Broker() as running:
         yield running
