@@ -1,0 +1,1 @@
+"""Kafka as a source of events and a sink for scores: the wire format, then the worker."""
