@@ -1,0 +1,1 @@
+"""Files and pipes as a source of events: reading, resuming, following and learning."""
