@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 Bytes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
-Ids = NDArray[np.int32]
+Hashes = NDArray[np.uint64]
+Ids = NDArray[np.uint32]
 Ints = NDArray[np.int64]
+Offsets = NDArray[np.uint32]
 Records = NDArray[Any]
 
 Array = TypeVar("Array", bound=NDArray[Any])

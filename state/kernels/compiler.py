@@ -40,11 +40,11 @@ def inline(function: Function) -> Function:
 
 @cache
 def _cache_folder(package: Path) -> Path:
-    """Numba notices edits to a kernel's own file only, so the folder's name covers what it calls."""
-    here = Path(__file__).parent
+    """Numba notices edits to a kernel's own file only, so the folder is named for all it uses."""
+    state = Path(__file__).parents[1]
+    shared = [state / "limits.py", *state.glob("kernels/*.py"), *state.glob("counts/*.py")]
     digest = hashlib.sha256(os.environ.get("NUMBA_BOUNDSCHECK", "").encode())
-    sources = [*here.glob("*.py"), here.parent / "limits.py", *package.glob("*.py")]
-    for source in sorted(path.read_bytes() for path in sources):
+    for source in sorted(path.read_bytes() for path in [*shared, *package.glob("*.py")]):
         digest.update(source)
     return _cache_root() / digest.hexdigest()[:16]
 

@@ -1,0 +1,1 @@
+"""Exact count tables: bytes to ids, and ids to n-grams."""

@@ -1,0 +1,12 @@
+"""The histogram of novelty scores that the verdict calibrates itself on. It adds, like any count."""
+
+import numpy as np
+
+from urnstream.state.arrays import Floats, Ints
+
+BINS = 1024
+BINS_PER_BIT = 16
+
+
+def bins_of(novelty: Floats) -> Ints:
+    return np.minimum(novelty * BINS_PER_BIT, BINS - 1).astype(np.int64)

@@ -1,0 +1,124 @@
+"""All of a model's state. Counts add, so shards, snapshots and readers share this one type."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+
+from urnstream.state.arrays import Floats, Ids, Ints, Records
+from urnstream.state.counts import calibration, stored
+from urnstream.state.counts.ngrams import Ngrams, close_events
+from urnstream.state.counts.vocabulary import BOUNDARY, FIRST_TYPE, Vocabulary, in_pieces
+from urnstream.state.errors import UsageError
+from urnstream.state.limits import MAX_ORDER
+from urnstream.state.text.events import Events
+from urnstream.state.text.tokenizer import Tokenizer
+from urnstream.state.text.tokens import Tokens
+
+CHUNK_BYTES = 1 << 17  # the text whose working arrays fit the processor's cache
+
+
+class Counts:
+    """One writer at a time, and no reader meanwhile: the owner locks."""
+
+    ORDER_1_ARRAYS = stored.ORDER_1_ARRAYS
+
+    def __init__(self, order: int) -> None:
+        if not isinstance(order, int) or not 1 <= order <= MAX_ORDER:
+            raise UsageError(f"--order is a whole number from 1 to {MAX_ORDER}, not {order!r}")
+        self.order = order
+        self.n = 0
+        self.events = 0
+        self.scores = np.zeros(calibration.BINS, np.int64)
+        self.vocabulary = Vocabulary()
+        self.ngrams = Ngrams(order)
+        self._reserve_ngrams(0)
+
+    @property
+    def types(self) -> int:
+        return self.vocabulary.size - FIRST_TYPE
+
+    @property
+    def nbytes(self) -> int:
+        return self.vocabulary.nbytes + self.ngrams.nbytes
+
+    def learn(self, events: Events, tokenizer: Tokenizer) -> None:
+        """The events must be free of faults."""
+        for chunk in events.chunks(CHUNK_BYTES):
+            tokens = tokenizer.split(chunk)
+            token_ids = self.admit(tokens, amount=1)
+            if self.order > 1:
+                symbols, amounts = symbols_of(token_ids, tokens.event_ends)
+                self.ngrams.count(self.ngrams.walk(symbols, insert=True), amounts)
+
+    def admit(self, tokens: Tokens, amount: int) -> Ids:
+        """Give these events' tokens ids. With `amount` 0, counting them is left to the caller."""
+        token_ids = self.vocabulary.intern(tokens, amount)
+        self.n += len(token_ids)
+        self.events += len(tokens.event_ends)
+        self._reserve_ngrams(len(token_ids) + len(tokens.event_ends))
+        return token_ids
+
+    def _reserve_ngrams(self, symbols: int) -> None:
+        if self.order > 1:
+            self.ngrams.reserve(self.vocabulary.size, symbols)
+
+    def add_scores(self, novelty: Floats) -> None:
+        np.add.at(self.scores, calibration.bins_of(novelty), 1)
+
+    def to_arrays(self) -> dict[str, Records]:
+        """May be views, valid until the next change."""
+        vocabulary = self.vocabulary
+        return stored.Stored(
+            np.array([self.events]),
+            np.trim_zeros(self.scores, "b"),
+            vocabulary.spellings,
+            vocabulary.lengths[FIRST_TYPE:],
+            vocabulary.counts[FIRST_TYPE:],
+            list(self.ngrams.stored()),
+        ).to_arrays()
+
+    def add_arrays(self, arrays: Mapping[str, Records]) -> None:
+        """Add another's `to_arrays`. They are checked first, so a refusal changes nothing."""
+        other = stored.Stored.checked(arrays, self.order)
+        vocabulary = self.vocabulary
+        surely_new = (
+            len(other.counts) - self.types,
+            len(other.spellings) - len(vocabulary.spellings),
+        )
+        vocabulary.reserve(*surely_new)
+        our_ids = [np.arange(BOUNDARY + 1, dtype=np.uint32)]
+        for first, tokens in in_pieces(other.spellings, other.lengths):
+            our_ids.append(ids := vocabulary.intern(tokens, 0))
+            np.add.at(vocabulary.counts, ids, other.counts[first:][: len(ids)].astype(np.int64))
+        self.n += int(other.counts.sum())
+        self.events += int(other.events[0])
+        self.scores[: len(other.scores)] += other.scores
+        if self.order > 1:
+            self._reserve_ngrams(sum(int(level.counts.sum()) for level in other.levels))
+            self.ngrams.add_stored(other.levels, np.concatenate(our_ids))
+
+    def bytes_to_add(self, arrays: Mapping[str, Records]) -> int:
+        """At most this much more memory is in use at any moment of `add_arrays`."""
+
+        def size(name: str) -> int:
+            return len(arrays.get(name, ()))
+
+        needed = self.vocabulary.bytes_to_add(size("counts"), size("spellings"))
+        for length, level in enumerate(self.ngrams.levels[1:] if self.order > 1 else (), 1):
+            grams = size("counts" if length == 1 else f"counts{length}")
+            needed += level.bytes_to_add(grams) + 12 * grams  # ids and amounts, while merging
+        return needed
+
+    def as_counter(self) -> Counter[str]:
+        ids = np.arange(FIRST_TYPE, self.vocabulary.size)
+        counts = self.vocabulary.counts[ids].tolist()
+        return Counter(dict(zip(self.vocabulary.shown(ids), counts, strict=True)))
+
+
+def symbols_of(token_ids: Ids, event_ends: Ints) -> tuple[Ids, Ints]:
+    """What a model with contexts predicts, tokens and ends, and what each adds when learned."""
+    size = len(token_ids) + len(event_ends)
+    symbols, amounts = np.empty(size, np.uint32), np.ones(size, np.int64)
+    close_events(token_ids, event_ends, symbols, amounts)
+    return symbols, amounts

@@ -1,0 +1,154 @@
+"""Every n-gram up to an order, with the counts that Kneser-Ney smoothing reads.
+
+Each symbol counts once, towards the longest n-gram that ends in it and fits its event. Those
+counts add, and are what files hold. Shorter n-grams count their distinct left extensions.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from urnstream.state.arrays import Ids, Ints, Records
+from urnstream.state.counts.level import Level, add_counts
+from urnstream.state.counts.vocabulary import BOUNDARY
+from urnstream.state.kernels.compiler import kernel
+from urnstream.state.limits import MAX_ORDER
+
+_NARROW_COUNTS = 1 << 32
+_MERGED_AT_ONCE = 1 << 15
+
+
+class Paths(NamedTuple):
+    """For each symbol (a column) and length k (a row): the k-gram ending in it, and its context."""
+
+    contexts: Ids
+    grams: Ids
+
+
+class StoredLevel(NamedTuple):
+    """The n-grams with ids from 1 up."""
+
+    contexts: Records
+    suffixes: Records
+    counts: Records
+
+
+class Ngrams:
+    def __init__(self, order: int) -> None:
+        self.order = order
+        self.levels = [Level(is_context=length < order) for length in range(order + 1)]
+        self.rare = np.zeros((order + 1, 6), np.int64)
+        self._symbols = 0  # no count exceeds this
+
+    @property
+    def nbytes(self) -> int:
+        return sum(level.nbytes for level in self.levels)
+
+    def tables(self) -> tuple[tuple[Records, ...], tuple[Records, ...]]:
+        """Each level's n-grams and followers, padded so that one compiled kernel fits any order."""
+        levels = self.levels + self.levels[:1] * (MAX_ORDER - self.order)
+        return tuple(lv.grams for lv in levels), tuple(lv.followers for lv in levels)
+
+    def reserve(self, vocabulary_size: int, symbols: int) -> None:
+        """Make room for these token ids, and for counts to rise by `symbols`."""
+        self.levels[1].grow_to(vocabulary_size)
+        self.levels[1].size = vocabulary_size
+        if self._symbols < _NARROW_COUNTS <= self._symbols + symbols:
+            for level in self.levels:
+                level.widen()
+        self._symbols += symbols
+
+    def walk(self, symbols: Ids, insert: bool) -> Paths:
+        """The paths along whole events, each closed by BOUNDARY."""
+        contexts, grams = paths = self._paths_from(symbols)
+        contexts[2, :1] = BOUNDARY
+        for length in range(2, self.order + 1):
+            contexts[length, 1:] = grams[length - 1, :-1]
+            if length == 3:  # longer contexts inherit the gap
+                contexts[3] *= contexts[2] != BOUNDARY
+            self.levels[length].locate(contexts[length], grams[length - 1], insert, grams[length])
+        return paths
+
+    def branch(self, context: Ids, symbols: Ids) -> Paths:
+        """The paths to each symbol from one column of `Paths.contexts`."""
+        contexts, grams = paths = self._paths_from(symbols)
+        contexts[:] = context[:, None]
+        for length in range(2, self.order + 1):
+            self.levels[length].locate(contexts[length], grams[length - 1], False, grams[length])
+        return paths
+
+    def _paths_from(self, symbols: Ids) -> Paths:
+        paths = Paths(*np.zeros((2, self.order + 1, len(symbols)), np.uint32))
+        paths.grams[1] = symbols
+        return paths
+
+    def count(self, paths: Paths, amounts: Ints) -> None:
+        for length in range(self.order, 0, -1):
+            self._add(length, paths.contexts[length], paths.grams[length], amounts)
+
+    def _add(self, length: int, contexts: Ids, ids: Ids, amounts: Ints) -> None:
+        grams, followers = self.levels[length].grams, self.levels[length - 1].followers
+        add_counts(grams, followers, self.rare[length], contexts, ids, amounts)
+
+    def successors(self, token_id: int) -> Ids:
+        """Every symbol that has followed this one."""
+        followers = self.levels[1].followers[token_id]
+        symbols = np.empty(followers["once"] + followers["twice"] + followers["more"], np.uint32)
+        _list_successors(self.levels[2].grams, followers["first"], symbols)
+        return symbols
+
+    def stored(self) -> Iterator[StoredLevel]:
+        """Levels 2 and up, with only the counts that add."""
+        opens_event = np.arange(self.levels[1].size) == BOUNDARY
+        for length, level in enumerate(self.levels[2:], 2):
+            grams = level.grams[: level.size]
+            contexts, counts = grams["context"].copy(), grams["count"]
+            if length < self.order:
+                opens_event = opens_event[contexts]
+                counts = counts * opens_event
+            yield StoredLevel(contexts[1:], grams["suffix"][1:], counts[1:])
+
+    def add_stored(self, stored: list[StoredLevel], token_ids: Ids) -> None:
+        """Add another table's levels. `token_ids` maps its token ids to ours."""
+        our_ids = [token_ids]
+        for level, (contexts, suffixes, _) in zip(self.levels[2:], stored, strict=True):
+            shorter, ids = our_ids[-1], np.zeros(len(contexts) + 1, np.uint32)
+            level.reserve(len(contexts) + 1 - level.size)
+            for piece in _pieces(len(contexts)):
+                halves = shorter.take(contexts[piece]), shorter.take(suffixes[piece])
+                level.locate(*halves, True, ids[1:][piece])
+            our_ids.append(ids)
+        amounts = np.zeros(len(our_ids[-1]), np.int64)
+        for length in range(self.order, 1, -1):
+            contexts, suffixes, counts = stored[length - 2]
+            shorter, ids = our_ids[length - 2], our_ids[length - 1][1:]
+            gains = np.zeros(len(shorter), np.int64)
+            for piece in _pieces(len(ids)):
+                added = amounts[1:][piece] + counts[piece].astype(np.int64)
+                self._add(length, shorter.take(contexts[piece]), ids[piece], added)
+                np.add.at(gains, suffixes[piece], added)
+            amounts = gains
+        self._add(1, np.zeros_like(token_ids), token_ids, amounts)
+
+
+def _pieces(size: int) -> Iterator[slice]:
+    return (slice(at, at + _MERGED_AT_ONCE) for at in range(0, size, _MERGED_AT_ONCE))
+
+
+@kernel
+def close_events(token_ids: Ids, event_ends: Ints, symbols: Ids, amounts: Ints) -> None:
+    """Put BOUNDARY after each event. An event without tokens teaches nothing: its amount is 0."""
+    first = 0
+    for event in range(len(event_ends)):
+        stop = event_ends[event]
+        for token in range(first, stop):
+            symbols[np.uint64(token + event)] = token_ids[np.uint64(token)]
+        symbols[stop + event], amounts[stop + event] = BOUNDARY, stop > first
+        first = stop
+
+
+@kernel
+def _list_successors(bigrams: Records, first: np.uint32, symbols: Ids) -> None:
+    for item in range(len(symbols)):
+        symbols[item], first = bigrams[first]["suffix"], bigrams[first]["sibling"]

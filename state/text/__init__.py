@@ -1,0 +1,1 @@
+"""From text to tokens, a packed batch at a time."""

@@ -1,0 +1,75 @@
+"""The three tokenizers, behind one door."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import regex
+
+from urnstream.state.errors import UsageError
+from urnstream.state.text.events import Events, Token, spell
+from urnstream.state.text.log import MASKS, split_log
+from urnstream.state.text.split import mark_whitespace, split
+from urnstream.state.text.tokens import Tokens, show
+from urnstream.state.text.words import mark_words
+
+# Raise a revision whenever some text would split differently: a store then refuses to mix them.
+REVISIONS = {"whitespace": 1, "words": 1, "log": 1}
+
+_MASKS_AS_SHOWN = {show(mask): mask for mask in MASKS}
+
+
+class Tokenizer:
+    """
+    >>> Tokenizer("words").split(Events.of(["Disk OK!"])).lists()
+    [['disk', 'ok', '!']]
+    """
+
+    def __init__(self, name: str, keep: str | None = None) -> None:
+        if name not in REVISIONS:
+            raise UsageError(f"--tokenizer is one of {', '.join(REVISIONS)}, not {name!r}")
+        if keep is not None and name != "log":
+            raise UsageError("--keep exempts text from masking, so it needs --tokenizer log")
+        try:
+            self._keep = None if keep is None else regex.compile(keep, regex.IGNORECASE)
+        except regex.error as error:
+            raise UsageError(f"--keep is not a regular expression: {error}") from None
+        self.name, self.keep = name, keep
+        self.revision = REVISIONS[name]
+        self.default_order = 3 if name == "log" else 1
+        self.accepts_tokens = name == "whitespace"
+
+    def split(self, events: Events) -> Tokens:
+        """The events must be valid UTF-8, as `find_faults` checks."""
+        if self.accepts_tokens:
+            return split(mark_whitespace(events), events.ends)
+        if events.verbatim is not None and events.verbatim.any():
+            raise UsageError(f"ready-made tokens need --tokenizer whitespace, not {self.name}")
+        if self.name == "log":
+            return split_log(events, self._keep)
+        marked, events = mark_words(events)
+        return split(marked, events.ends)
+
+    def normalise(self, asked: Sequence[Token]) -> Tokens:
+        """A query's tokens as they are stored. The empty token, an event's end, stays empty."""
+        try:
+            spellings = list(map(str.encode, asked))  # type: ignore[arg-type]
+        except (TypeError, UnicodeEncodeError):
+            spellings = list(map(spell, asked))
+        if self.accepts_tokens:
+            return Tokens.of(spellings)
+        tokens = self.split(Events.from_items(spellings))
+        if np.array_equal(tokens.event_ends, np.arange(1, len(asked) + 1)):
+            return tokens
+        return Tokens.of([self._normalise_one(spelling) for spelling in spellings])
+
+    def _normalise_one(self, spelling: bytes) -> bytes:
+        if not spelling:
+            return spelling
+        if self.name == "log" and (mask := _MASKS_AS_SHOWN.get(spelling.decode())):
+            return mask
+        pieces = self.split(Events.from_items([spelling])).spellings()
+        if len(pieces) != 1:
+            named = ", ".join(repr(show(piece)) for piece in pieces[:10]) or "nothing"
+            asked = spelling.decode()[:100]
+            raise UsageError(f"{asked!r} is not one token: `{self.name}` splits it into {named}")
+        return pieces[0]

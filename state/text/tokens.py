@@ -1,0 +1,48 @@
+"""Tokens as spans of one buffer, and how a token is shown."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from urnstream.state.arrays import Bytes, Ints, Offsets
+
+PADDING = 8  # kernels read whole words, so a buffer goes on this far past its last token
+MASK_PREFIX = b"\xff"  # not UTF-8, so no text can spell a mask
+
+
+class Tokens(NamedTuple):
+    """Token i is `data[starts[i]:ends[i]]`. Event e ends just before token `event_ends[e]`."""
+
+    data: Bytes
+    starts: Offsets
+    ends: Offsets
+    event_ends: Ints
+
+    @classmethod
+    def packed(cls, spellings: bytes | Bytes, lengths: Ints | Offsets) -> "Tokens":
+        """One event, from its tokens laid end to end."""
+        data = np.zeros(len(spellings) + PADDING, np.uint8)
+        data[:-PADDING] = np.frombuffer(spellings, np.uint8)
+        offsets = np.zeros(len(lengths) + 1, np.uint32)
+        offsets[1:] = lengths.cumsum()
+        return cls(data, offsets[:-1], offsets[1:], np.array([len(lengths)]))
+
+    @classmethod
+    def of(cls, spellings: Sequence[bytes]) -> "Tokens":
+        lengths = np.fromiter(map(len, spellings), np.int64, len(spellings))
+        return cls.packed(b"".join(spellings), lengths)
+
+    def spellings(self) -> list[bytes]:
+        data = self.data.tobytes()
+        return [data[a:b] for a, b in zip(self.starts.tolist(), self.ends.tolist(), strict=True)]
+
+    def lists(self) -> list[list[str]]:
+        """Each event's tokens, as people read them."""
+        shown = list(map(show, self.spellings()))
+        return [shown[first:stop] for first, stop in pairwise([0, *self.event_ends.tolist()])]
+
+
+def show(spelling: bytes) -> str:
+    return spelling.removeprefix(MASK_PREFIX).decode(errors="replace")
