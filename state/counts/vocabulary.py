@@ -79,6 +79,16 @@ class Vocabulary:
     def spelling(self, token_id: int) -> bytes:
         return self._spellings[self._offsets[token_id] : self._offsets[token_id + 1]].tobytes()
 
+    def sort_keys(self, ids: Records, depth: int) -> Ints:
+        """Each token's byte at this depth, or -1 past its end."""
+        at = self._offsets[ids] + depth
+        return np.where(
+            at < self._offsets[ids + 1], self._spellings.take(at, mode="clip"), np.int64(-1)
+        )
+
+    def tokens(self, ids: Ids | Ints) -> Tokens:
+        return Tokens.of([self.spelling(token_id) for token_id in ids.tolist()])
+
     def shown(self, ids: Ids | Ints) -> list[str]:
         return [show(self.spelling(token_id)) for token_id in ids.tolist()]
 
@@ -153,7 +163,9 @@ def _probe(
             slot = candidate(slots, hashes[item], home(slots, hashes[item]))
             while True:
                 found = id_at(slots, slot)
-                if found == ABSENT or _holds(entries, offsets, spellings, found, data, start, length):
+                if found == ABSENT or _holds(
+                    entries, offsets, spellings, found, data, start, length
+                ):
                     break
                 slot = candidate(slots, hashes[item], after(slots, slot))
             if found == ABSENT and insert:

@@ -1,0 +1,1 @@
+"""The prior, applied to counts when they are read."""

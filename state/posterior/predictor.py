@@ -1,0 +1,91 @@
+"""The posterior predictive for one state of the counts, with or without a context."""
+
+from functools import cached_property
+
+import numpy as np
+
+from urnstream.state.arrays import Floats, Ids, Ints
+from urnstream.state.counts.counts import Counts
+from urnstream.state.counts.index import ABSENT
+from urnstream.state.counts.vocabulary import BOUNDARY
+from urnstream.state.errors import UsageError
+from urnstream.state.limits import MAX_NEXT
+from urnstream.state.posterior import fitting
+from urnstream.state.posterior.base import Base
+from urnstream.state.posterior.census import Census, largest
+from urnstream.state.posterior.prior import Prior, Theta, parse_theta
+from urnstream.state.posterior.smoothing import Mixture, Smoothing
+from urnstream.state.text.tokens import Tokens
+
+
+class Predictor:
+    """Valid until the counts change. A context is a column of `Paths.contexts`, or None."""
+
+    def __init__(self, counts: Counts, prior: Prior, base: Base) -> None:
+        self.counts, self.prior, self.base = counts, prior, base
+        self.census = Census(counts, base)
+        self._leaders: dict[float | None, Ints] = {}
+
+    @cached_property
+    def fitted_theta(self) -> fitting.FittedTheta:
+        return fitting.fit_theta(self.census)
+
+    @cached_property
+    def pitman_yor(self) -> tuple[float, float]:
+        return fitting.fit_pitman_yor(self.census, self.fitted_theta.value)
+
+    @cached_property
+    def smoothing(self) -> Smoothing:
+        self.base.check_room(self.counts.types, predicts_ends=True)
+        return Smoothing.fitted(self.counts.ngrams, self.prior.discounted)
+
+    def given_theta(self, asked: Theta) -> float | None:
+        return self.prior.theta if asked is None else parse_theta(asked)
+
+    def theta(self, asked: Theta) -> float:
+        return self.given_theta(asked) or self.fitted_theta.value
+
+    def context_after(self, opening: Tokens) -> Ids:
+        """The context once an event has opened with these tokens."""
+        if self.counts.order == 1:
+            raise UsageError("a context needs a store of --order 2 or more; this one has order 1")
+        ids = self.counts.vocabulary.find(opening)[-self.counts.order :]
+        paths = self.counts.ngrams.walk(np.append(ids, np.uint32(BOUNDARY)), insert=False)
+        return paths.contexts[:, -1]
+
+    def base_bits(self, tokens: Tokens, ids: Ids, predicts_ends: bool) -> Floats:
+        """Once every outcome of a closed vocabulary has been seen, no other token is possible."""
+        bits = self.base.bits(tokens)
+        if self.counts.types + predicts_ends == self.base.outcomes:
+            bits[ids == ABSENT] = np.inf
+        return bits
+
+    def mix(self, ids: Ids, context: Ids | None, theta: float) -> Mixture:
+        if context is None:
+            return Mixture.without_context(self.counts.vocabulary.counts[ids], theta, self.counts.n)
+        return self.smoothing.mix(self.counts.ngrams, self.counts.ngrams.branch(context, ids))
+
+    def likeliest(self, context: Ids | None, theta: float, k: int) -> tuple[Ints, Floats]:
+        """A symbol that never followed the last token ranks as it does with no token before, so
+        only that token's successors and the overall leaders can be among the first k."""
+        candidates = self._overall_leaders(theta if context is None else None)[:k]
+        if context is not None:
+            candidates = np.union1d(candidates, self.counts.ngrams.successors(context[2]))
+        return self._rank(candidates, context, theta, k)
+
+    def _overall_leaders(self, theta: float | None) -> Ints:
+        """Under the Dirichlet process with this θ or, for None, after a token never seen."""
+        if theta not in self._leaders:
+            unknown = np.zeros(self.counts.order + 1, np.uint32) if theta is None else None
+            symbols = np.arange(BOUNDARY + (unknown is None), self.counts.vocabulary.size)
+            leaders, _ = self._rank(symbols, unknown, theta or 0, MAX_NEXT)
+            self._leaders = {key: old for key, old in self._leaders.items() if key is None}
+            self._leaders[theta] = leaders
+        return self._leaders[theta]
+
+    def _rank(self, ids: Ints, context: Ids | None, theta: float, k: int) -> tuple[Ints, Floats]:
+        vocabulary = self.counts.vocabulary
+        mixture = self.mix(ids.astype(np.uint32), context, theta)
+        probabilities = mixture.probabilities(self.base.bits_by_id(vocabulary, ids))
+        places = largest(probabilities, ids, k, vocabulary)
+        return ids[places], probabilities[places]

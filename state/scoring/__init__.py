@@ -1,0 +1,1 @@
+"""Code lengths, novelty and the verdict, an event at a time."""

@@ -1,0 +1,72 @@
+"""One call's worth of scoring, a chunk at a time."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from urnstream.state.counts.counts import CHUNK_BYTES
+from urnstream.state.posterior.predictor import Predictor
+from urnstream.state.posterior.prior import Theta
+from urnstream.state.results import Scores, TokenScore
+from urnstream.state.scoring import verdict
+from urnstream.state.scoring.explanation import explain
+from urnstream.state.scoring.novelty import measure
+from urnstream.state.scoring.symbols import predict_symbols
+from urnstream.state.text.events import Events
+from urnstream.state.text.tokenizer import Tokenizer
+
+_BYTES_PER_REFIT = 0.05  # for each token learned so far: about 1% more tokens
+_COLUMN_TYPES = (np.float64, np.int64, np.int64, np.float64, np.bool_, np.bool_)
+
+
+class Scorer:
+    def __init__(
+        self,
+        predictor: Callable[[], Predictor],
+        learn: bool,
+        explain: bool,
+        flag_rate: float | None,
+        theta: Theta,
+    ) -> None:
+        self._predictor, self._learn, self._theta = predictor, learn, theta
+        self._flag_rate = verdict.check_flag_rate(flag_rate)
+        self._columns = [[np.zeros(0, kind)] for kind in _COLUMN_TYPES]
+        self._explanations: list[list[TokenScore]] | None = [] if explain else None
+
+    def add(self, events: Events, tokenizer: Tokenizer) -> None:
+        for chunk in self._chunks(events):
+            predictor, tokens = self._predictor(), tokenizer.split(chunk)
+            if self._explanations is not None:
+                frozen = predict_symbols(predictor, tokens, self._theta, learn=False)
+                theta = predictor.theta(self._theta) if frozen.paths is None else 0
+                self._explanations += explain(predictor, tokens, frozen, theta)
+            measures = measure(predict_symbols(predictor, tokens, self._theta, self._learn))
+            verdicts = verdict.judge(
+                measures.novelty, predictor.counts.scores, self._flag_rate, self._learn
+            )
+            for column, part in zip(self._columns, (*measures, *verdicts), strict=True):
+                column.append(part)
+
+    def _chunks(self, events: Events) -> Iterator[Events]:
+        first = 0
+        while first < len(events):
+            stop = int(events.ends.searchsorted(events.start(first) + self._chunk_bytes())) + 1
+            yield events[first:stop]
+            first = stop
+
+    def _chunk_bytes(self) -> int:
+        """Learning outdates explanations at once, and a fitted θ gradually."""
+        predictor = self._predictor()
+        if self._learn and self._explanations is not None:
+            return 0
+        if predictor.counts.order == 1:
+            is_fitted = predictor.given_theta(self._theta) is None
+        else:
+            is_fitted = not predictor.prior.discounted
+        if self._learn and is_fitted:
+            return min(CHUNK_BYTES, int(predictor.counts.n * _BYTES_PER_REFIT))
+        return CHUNK_BYTES
+
+    def scores(self) -> Scores:
+        bits, symbols, unseen, novelty, flagged, warming_up = map(np.concatenate, self._columns)
+        return Scores(bits, symbols, unseen, novelty, flagged, warming_up, self._explanations)

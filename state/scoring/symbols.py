@@ -1,0 +1,73 @@
+"""Predicts every symbol of some events, each event before it is learned."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from urnstream.state.arrays import Floats, Ids, Ints, Records
+from urnstream.state.counts.counts import symbols_of
+from urnstream.state.counts.ngrams import Paths
+from urnstream.state.counts.vocabulary import BOUNDARY
+from urnstream.state.kernels.compiler import kernel
+from urnstream.state.posterior.predictor import Predictor
+from urnstream.state.posterior.prior import Theta
+from urnstream.state.posterior.smoothing import Mixture
+from urnstream.state.text.tokens import Tokens
+
+_END = Tokens.of([b""])
+
+
+class Symbols(NamedTuple):
+    """The tokens and, from order 2, each event's end. Event e's stop before `ends[e]`."""
+
+    ids: Ids
+    ends: Ints
+    mixture: Mixture
+    base_bits: Floats
+    paths: Paths | None
+
+
+def predict_symbols(predictor: Predictor, tokens: Tokens, theta: Theta, learn: bool) -> Symbols:
+    """Discounts follow each event that is learned. A fitted θ stays as it was before them all."""
+    counts = predictor.counts
+    if counts.order == 1:
+        return _without_context(predictor, tokens, predictor.theta(theta), learn)
+    smoothing = predictor.smoothing
+    token_ids = counts.admit(tokens, amount=1) if learn else counts.vocabulary.find(tokens)
+    ids, amounts = symbols_of(token_ids, tokens.event_ends)
+    ends = tokens.event_ends + np.arange(1, len(tokens.event_ends) + 1)
+    paths = counts.ngrams.walk(ids, insert=learn)
+    if learn:
+        mixture = smoothing.mix_and_learn(counts.ngrams, paths, ends, amounts)
+    else:
+        mixture = smoothing.mix(counts.ngrams, paths)
+    base_bits = np.repeat(predictor.base.bits(_END), len(ids))
+    base_bits[ids != BOUNDARY] = predictor.base_bits(tokens, token_ids, predicts_ends=True)
+    return Symbols(ids, ends, mixture, base_bits, paths)
+
+
+def _without_context(predictor: Predictor, tokens: Tokens, theta: float, learn: bool) -> Symbols:
+    counts, ends = predictor.counts, tokens.event_ends
+    if learn:
+        firsts = np.append(0, ends[:-1])
+        n_before = counts.n + np.repeat(firsts, ends - firsts)
+        ids = counts.admit(tokens, amount=0)
+        _count_events(counts.vocabulary.entries, ids, ends, before := np.empty_like(n_before))
+        mixture = Mixture.without_context(before, theta, n_before)
+    else:
+        ids = counts.vocabulary.find(tokens)
+        mixture = predictor.mix(ids, None, theta)
+    return Symbols(ids, ends, mixture, predictor.base_bits(tokens, ids, predicts_ends=False), None)
+
+
+@kernel
+def _count_events(entries: Records, ids: Ids, ends: Ints, before: Ints) -> None:
+    """Counts the tokens, noting each one's count from before its event."""
+    first = 0
+    for stop in ends:
+        for token in range(first, stop):
+            before[token] = entries[ids[token]]["count"]
+        for token in range(first, stop):
+            entry = entries[ids[token]]
+            entry["count"] += 1
+        first = stop

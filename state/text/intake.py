@@ -1,0 +1,65 @@
+"""What callers of the library pass as events, as checked batches."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+import numpy as np
+
+from urnstream.state.errors import LimitError, UsageError
+from urnstream.state.limits import MAX_EVENT_BYTES, MAX_TOKEN_BYTES
+from urnstream.state.text.events import Event, Events
+from urnstream.state.text.faults import Fault, find_faults
+from urnstream.state.text.tokenizer import Tokenizer
+
+Texts = Events | str | bytes | Iterable[Event] | Iterable[int]
+
+_STREAMED_AT_ONCE = 10_000
+
+
+def batches_of(texts: Texts) -> Iterator[Events]:
+    """A string, or a flat list of ids, is one event. Bytes are UTF-8 lines, an event each."""
+    if isinstance(texts, np.ndarray):
+        texts = texts.tolist()
+    if isinstance(texts, Events):
+        yield texts
+    elif isinstance(texts, bytes | bytearray | memoryview):
+        yield Events.from_lines(texts)
+    elif isinstance(texts, str):
+        yield Events.of([texts])
+    elif isinstance(texts, list | tuple):  # whole, so that a bad event stops all of it
+        if texts:
+            yield Events.of([texts] if isinstance(texts[0], int | np.integer) else texts)
+    elif isinstance(texts, Iterable):
+        events = iter(texts)
+        while batch := list(islice(events, _STREAMED_AT_ONCE)):
+            yield Events.of(batch)  # type: ignore[arg-type]
+    else:
+        raise UsageError(f"expected a text or a list of events, not {type(texts).__name__}")
+
+
+def first_tokenizer(events: Events) -> Tokenizer:
+    return Tokenizer(
+        "whitespace" if events.verbatim is not None and events.verbatim[0] else "words"
+    )
+
+
+def checked(events: Events, tokenizer: Tokenizer) -> Events:
+    """An event with no tokens is harmless. Any other fault is an error."""
+    faults = find_faults(events, tokenizer)
+    if events.verbatim is None:
+        harmless = True
+    else:
+        harmless = ~events.verbatim | (np.diff(events.ends, prepend=-1) == 1)
+        tokenizer.split(events[:0] if tokenizer.accepts_tokens else events)
+    if len(faulty := np.flatnonzero(faults > np.where(harmless, Fault.EMPTY, Fault.NONE))):
+        error, problem = _PROBLEMS[faults[faulty[0]]]
+        raise error(f"event {faulty[0] + 1} {problem}")
+    return events
+
+
+_PROBLEMS = {
+    Fault.EMPTY: (UsageError, "holds an empty token"),
+    Fault.ENCODING: (UsageError, "is not UTF-8"),
+    Fault.EVENT_TOO_LONG: (LimitError, f"is past the limit of {MAX_EVENT_BYTES:,} bytes"),
+    Fault.TOKEN_TOO_LONG: (LimitError, f"has a token past the limit of {MAX_TOKEN_BYTES:,} bytes"),
+}
