@@ -42,7 +42,7 @@ class Block(NamedTuple):
 
     def children(self) -> list["Block"]:
         step = self.size // FAN_OUT
-        firsts = range(self.first, self.last, step) if step else ()
+        firsts = range(self.first, self.last + 1, step) if step else ()
         return [Block(self.shard, first, first + step - 1) for first in firsts]
 
     def ancestors(self) -> list["Block"]:

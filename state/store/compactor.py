@@ -20,6 +20,7 @@ GRACE_SECONDS = 30.0  # superseded files spare readers a reload, and can rebuild
 RETRY_SECONDS = 30.0
 ABANDONED_SECONDS = 300.0  # a shard so quiet has no writer, so anyone may expire its panes
 TICK_SECONDS = 0.25
+EXIT_SECONDS = 5.0
 
 log = logging.getLogger(__name__)
 
@@ -42,14 +43,16 @@ class Compactor:
         self._next_survey = 0.0
         self._working = threading.Lock()
         self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="compactor", daemon=True)
 
     def __enter__(self) -> Self:
-        threading.Thread(target=self._run, name="compactor", daemon=True).start()
+        self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        """A merge under way is not waited for: dying in one is safe."""
+        """A long merge is not waited for: dying in one is safe."""
         self._stop.set()
+        self._thread.join(EXIT_SECONDS)
 
     def adopt(self, shard: str) -> None:
         if self._store.settings.window and self.newest_pane is None:

@@ -1,6 +1,14 @@
 """The ways a store can fail. None of them is ever taken to mean "empty"."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
 from urnstream.state.errors import UrnstreamError
+
+RETRIES = 8
+
+T = TypeVar("T")
 
 
 class StoreUnavailableError(UrnstreamError):
@@ -24,3 +32,11 @@ class DamageError(UrnstreamError):
 
 class MemoryLimitError(UrnstreamError):
     """The work would take the process past `--max-memory`, so it was not begun."""
+
+
+def despite_moves(read: Callable[[], T]) -> T:
+    """Start a read afresh whenever upkeep moves a file from under it."""
+    for _ in range(RETRIES):
+        with suppress(MovedError):
+            return read()
+    return read()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urnstream.state.counts.counts import Counts
 from urnstream.state.errors import UrnstreamError, UsageError
 from urnstream.state.store.chain import OvertakenError, files_after, parts_of
-from urnstream.state.store.errors import DamageError, MovedError
+from urnstream.state.store.errors import DamageError, MemoryLimitError, MovedError, despite_moves
 from urnstream.state.store.file import File
 from urnstream.state.store.format import Arrays
 from urnstream.state.store.header import Header
@@ -18,7 +18,7 @@ from urnstream.state.store.store import Store
 from urnstream.state.store.window import latest
 
 LARGE_FILE_BYTES = 16 << 20  # adding more than this would hold up queries
-ATTEMPTS = 5
+BACK_OFF = 5  # a refresh that is likely to fail again rests this many times as long as it took
 
 
 class Added(NamedTuple):
@@ -49,6 +49,8 @@ class Replica:
         self._sum: _Sum | None = None
         self._applied: set[tuple[str, int]] = set()
         self._invalid = False
+        self._setback: UrnstreamError | None = None
+        self._retry_at = 0.0
 
     @property
     def counts(self) -> Counts | None:
@@ -58,6 +60,10 @@ class Replica:
     @property
     def heads(self) -> dict[str, Header]:
         return self._sum.heads if self._sum else {}
+
+    @property
+    def newest_pane(self) -> int | None:
+        return self._sum.newest_pane if self._sum else None
 
     def mark_applied(self, commit: Header) -> None:
         """This commit's events were learned straight into `counts`: do not add them again."""
@@ -76,13 +82,15 @@ class Replica:
         started = self._store.clock()
         settings = self._store.read_settings()
         added: list[Added] = []
-        for attempts_left in reversed(range(ATTEMPTS if settings else 0)):
-            try:
-                self._catch_up(uncommitted, sure or not self._sum, added)
-                break
-            except MovedError:
-                if not attempts_left:
-                    raise
+        if self._setback and started < self._retry_at and not sure:
+            raise self._setback.with_traceback(None)
+        try:
+            if settings:
+                despite_moves(lambda: self._catch_up(uncommitted, sure or not self._sum, added))
+        except (DamageError, MemoryLimitError) as error:
+            now = self._store.clock()
+            self._setback, self._retry_at = error, now + BACK_OFF * (now - started)
+            raise
         self.looked_at = started
         return added
 

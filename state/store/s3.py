@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from typing import Any
 
 import numpy as np
 from obstore.exceptions import AlreadyExistsError, BaseError, GenericError
@@ -55,7 +56,8 @@ class S3Backend:
 
     def _range(self, name: str, start: int, size: int) -> Bytes:
         try:
-            return np.frombuffer(self._bucket.get_range(name, start=start, length=size), np.uint8)
+            piece: Any = self._bucket.get_range(name, start=start, length=size)
+            return np.frombuffer(piece, np.uint8)
         except GenericError:
             if self._bucket.head(name)["size"] > start:
                 raise

@@ -5,13 +5,11 @@ from typing import NamedTuple
 
 from urnstream.state.counts.counts import Counts
 from urnstream.state.store.blocks import Block, folder_of
-from urnstream.state.store.errors import DamageError, MovedError
+from urnstream.state.store.errors import DamageError, MovedError, despite_moves
 from urnstream.state.store.header import Header
 from urnstream.state.store.repair import Recount, restore
 from urnstream.state.store.snapshots import outermost
 from urnstream.state.store.store import Store
-
-ATTEMPTS = 10
 
 
 class Finding(NamedTuple):
@@ -34,14 +32,7 @@ def verify(
     store.settings.check_release()
     store.topic()
     for shard in sorted(store.list_blocks(), key=lambda shard: (len(shard), shard)):
-        check = _ShardCheck(store, shard, repair, recount)
-        for attempts_left in reversed(range(ATTEMPTS)):
-            try:
-                yield check.run()
-                break
-            except MovedError:
-                if not attempts_left:
-                    raise
+        yield despite_moves(_ShardCheck(store, shard, repair, recount).run)
 
 
 class _ShardCheck:
