@@ -9,9 +9,15 @@ import typer
 from urnstream.state.errors import UrnstreamError, UsageError
 from urnstream.stream import logs, version
 from urnstream.stream.cli import options
+from urnstream.stream.cli.learn import learn
+from urnstream.stream.cli.score import score
+from urnstream.stream.cli.tokenize import tokenize
 
 COMMANDS: list[Any] = [
     # In the order that --help lists them.
+    learn,
+    score,
+    tokenize,
 ]
 
 

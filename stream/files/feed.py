@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -112,11 +112,19 @@ def checked_paths(paths: Sequence[Path] | None, options: FileOptions) -> list[Pa
     return paths
 
 
+def total_bytes(paths: Sequence[Path], options: FileOptions) -> int | None:
+    """What `bytes_read` will come to, if that can be known."""
+    if options.follow or not all(map(is_file, paths)):
+        return None
+    return sum(path.stat().st_size for path in paths)
+
+
 def read_batches(
     paths: Sequence[Path] | None,
     options: FileOptions,
     stop: threading.Event,
     admit: Admit = lambda batch: batch.check(Tokenizer("whitespace")),
+    progress: Callable[[int], None] = lambda bytes_read: None,
 ) -> Iterator[Batch]:
     """Every event, as soon as it can be read, for a command that remembers no position."""
     skipped: Counter[str] = Counter()
@@ -124,17 +132,11 @@ def read_batches(
         while not feed.ended and not stop.is_set():
             if batch := feed.read(admit, stop):
                 feed.go_on(())
-                skipped += rejects_of(batch)
+                progress(feed.bytes_read)
+                skipped += batch.rejects()
                 if len(batch.events):
                     yield batch
     report_skipped(skipped)
-
-
-def rejects_of(batch: Batch) -> Counter[str]:
-    """In a file a blank line is no event, so it is no reject either."""
-    rejects = batch.rejects()
-    del rejects[Reason.EMPTY.label]
-    return rejects
 
 
 def report_skipped(skipped: Counter[str]) -> None:

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable
 
+import msgspec
 from msgspec import Struct
+
+from urnstream.state.store.header import Position
 
 FileKey = bytes | int  # a path or an inode
 
@@ -16,6 +19,15 @@ class Mark(Struct, frozen=True, array_like=True, gc=False):
     checksum: bytes  # of those bytes
     records: int  # whole lines among them, for messages
     skipping: bool  # whether they end inside a line that was rejected as too long
+
+
+def marks_in(position: Position) -> list[Mark]:
+    return msgspec.msgpack.decode(position["files"], type=list[Mark]) if position else []
+
+
+def position_of(marks: list[Mark]) -> Position:
+    """As one string of bytes, which readers of the header pass over at no cost."""
+    return {"files": msgspec.msgpack.encode(marks)}
 
 
 class Marks:

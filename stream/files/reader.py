@@ -98,6 +98,7 @@ class Reader:
             self._skipping = unfinished and batch.reasons[-1] == Reason.EVENT_TOO_LONG
             self._records += taken - unfinished
             self._consume(size)
+        batch.reasons = batch.reasons[batch.reasons != Reason.EMPTY]  # a blank line is no event
         return batch
 
     def _fill(self) -> bool:

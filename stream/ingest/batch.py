@@ -33,7 +33,7 @@ class Batch:
     def rejects(self) -> Counter[str]:
         """How many records were rejected, by the label of the reason."""
         totals = np.bincount(self.reasons[self.reasons != 0])
-        return Counter({Reason(code).label: int(totals[code]) for code in np.flatnonzero(totals)})
+        return Counter({Reason(code).label: n for code, n in enumerate(totals.tolist()) if n})
 
     def reject(self, reasons: Bytes) -> None:
         """Given one Reason for each accepted event, drop those that have one."""

@@ -13,7 +13,7 @@ BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # Undecodable bytes become a lone surrogate, which `to_utf8` writes as invalid UTF-8. So one bad
 # record spoils no other, and is rejected by the same check in every encoding.
 KEEP_INVALID = "urnstream.keep-invalid"
-codecs.register_error(KEEP_INVALID, lambda error: ("\udc80", error.end))  # type: ignore[attr-defined]
+codecs.register_error(KEEP_INVALID, lambda error: ("\udc80", error.end))
 
 
 def to_utf8(text: str) -> bytes:
