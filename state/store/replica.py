@@ -124,18 +124,18 @@ class Replica:
         return known
 
     def _follow(
-        self, sum: _Sum, known: dict[str, int], added: list[Added], problems: list[UrnstreamError]
+        self, total: _Sum, known: dict[str, int], added: list[Added], problems: list[UrnstreamError]
     ) -> None:
-        for files in self._plan(sum.heads, known, problems):
+        for files in self._plan(total.heads, known, problems):
             try:
                 for file in self._finest(files):
-                    if self._calls_for_reload(sum, file):
+                    if self._calls_for_reload(total, file):
                         raise OvertakenError
                     if (commit := (file.header.shard, file.header.last)) in self._applied:
                         with self.lock:
-                            sum.heads = sum.heads | {file.header.shard: file.header}
+                            total.heads = total.heads | {file.header.shard: file.header}
                         self._applied.remove(commit)
-                    elif (gain := self._add(sum, file, self.lock)).tokens:
+                    elif (gain := self._add(total, file, self.lock)).tokens:
                         added.append(gain)
             except UrnstreamError as problem:
                 problems.append(problem)
@@ -145,9 +145,9 @@ class Replica:
         for file in files:
             yield from parts_of(self._store, file.header) or [file]
 
-    def _calls_for_reload(self, sum: _Sum, file: File) -> bool:
-        header, held = file.header, sum.counts.nbytes
-        cutoff_moved = latest([sum.newest_pane, header.newest_pane]) != sum.newest_pane
+    def _calls_for_reload(self, total: _Sum, file: File) -> bool:
+        header, held = file.header, total.counts.nbytes
+        cutoff_moved = latest([total.newest_pane, header.newest_pane]) != total.newest_pane
         hides_our_own = header.first < header.last and any(
             shard == header.shard and header.first <= commit <= header.last
             for shard, commit in self._applied
@@ -207,31 +207,31 @@ class Replica:
                 raise MovedError(shard) from None
         return plan
 
-    def _add_or_recover(self, sum: _Sum, file: File) -> None:
+    def _add_or_recover(self, total: _Sum, file: File) -> None:
         try:
-            self._add(sum, file, nullcontext())
+            self._add(total, file, nullcontext())
         except DamageError:
             parts = parts_of(self._store, file.header)
-            newest = latest([sum.newest_pane, *(part.header.newest_pane for part in parts)])
-            if not parts or newest != sum.newest_pane:
+            newest = latest([total.newest_pane, *(part.header.newest_pane for part in parts)])
+            if not parts or newest != total.newest_pane:
                 raise
             for part in parts:
-                self._add(sum, part, nullcontext())
+                self._add(total, part, nullcontext())
 
-    def _add(self, sum: _Sum, file: File, lock: AbstractContextManager[object]) -> Added:
+    def _add(self, total: _Sum, file: File, lock: AbstractContextManager[object]) -> Added:
         """The whole file or none of it. The lock covers the adding alone, not the reading."""
-        counts, arrays = sum.counts, self._read_whole(sum, file)
+        counts, arrays = total.counts, self._read_whole(total, file)
         with lock:
             n, types = counts.n, counts.types
             if arrays:
                 file.add_to(counts, arrays)
-            sum.heads = sum.heads | {file.header.shard: file.header}
+            total.heads = total.heads | {file.header.shard: file.header}
             return Added(counts.n - n, counts.types - types)
 
-    def _read_whole(self, sum: _Sum, file: File) -> Arrays | None:
-        order = sum.counts.order
-        sections = file.read_live(sum.newest_pane, order_1=order == 1)
-        if len(file.live_sections(sum.newest_pane)) < 2:
+    def _read_whole(self, total: _Sum, file: File) -> Arrays | None:
+        order = total.counts.order
+        sections = file.read_live(total.newest_pane, order_1=order == 1)
+        if len(file.live_sections(total.newest_pane)) < 2:
             return next(sections, None)
         together = Counts(order)
         for arrays in sections:

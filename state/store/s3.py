@@ -24,7 +24,8 @@ class S3Backend:
         try:
             self._bucket = S3Store.from_url(
                 self.location,
-                client_options={"timeout": timedelta(minutes=5)},
+                # Plain HTTP is used only if the user's own endpoint says so.
+                client_options={"timeout": timedelta(minutes=5), "allow_http": True},
                 # Callers retry for as long as it takes, and meanwhile report the failure.
                 retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)},
             )

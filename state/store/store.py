@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import msgspec
 
-from urnstream.state.errors import UsageError
+from urnstream.state.errors import UrnstreamError, UsageError
 from urnstream.state.store.backend import Backend
 from urnstream.state.store.blocks import SHARDS_FOLDER, Block, folder_of
 from urnstream.state.store.errors import DamageError, StoreUnavailableError
@@ -89,7 +89,7 @@ class Store:
             )
         if bound.id != topic_id:
             if not accept_new_id:
-                raise UsageError(
+                raise UrnstreamError(
                     f"topic {name} was recreated: its id is {topic_id}, and the store's offsets "
                     f"are for {bound.id}; go on with --accept-gap, or choose another --store"
                 )
