@@ -8,14 +8,23 @@ import typer
 
 from urnstream.state.errors import UrnstreamError, UsageError
 from urnstream.stream import logs, version
-from urnstream.stream.cli import options
+from urnstream.stream.cli import options, queries
 from urnstream.stream.cli.learn import learn
 from urnstream.stream.cli.score import score
+from urnstream.stream.cli.serve import run, serve
 from urnstream.stream.cli.tokenize import tokenize
 
 COMMANDS: list[Any] = [
     # In the order that --help lists them.
     learn,
+    run,
+    serve,
+    queries.stats,
+    queries.predict,
+    queries.next_,
+    queries.posterior,
+    queries.forecast,
+    queries.sample,
     score,
     tokenize,
 ]

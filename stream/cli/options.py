@@ -12,7 +12,6 @@ from urnstream.stream.cli.units import parse_duration, parse_size
 DEFAULT_STORE = "./urnstream-store"
 DEFAULT_COMMIT_INTERVAL = 1.0
 DEFAULT_HOST = "127.0.0.1"
-DEFAULT_PORT = 8470
 
 
 def option(name: str, help: str, metavar: str | None = None, **settings: Any) -> Any:
@@ -61,6 +60,9 @@ Window = Annotated[
 
 # The prior, free at every read
 Theta = Annotated[str, option("theta", "The concentration: how much to trust the base.", "auto|X")]
+AskedTheta = Annotated[
+    str | None, option("theta", "The concentration.  [default: the worker's, else auto]", "auto|X")
+]
 Base = Annotated[str, option("base", "The base distribution.", "spelling|uniform:V|FILE")]
 Discount = Annotated[
     Literal["auto", "0"], option("discount", "In contexts; 0 gives the hierarchical DP.")

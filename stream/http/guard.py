@@ -30,6 +30,7 @@ class Guard:
             )
         if auth_token is not None and not auth_token.strip():
             raise UsageError("--auth-token is empty")
+        self.host = host
         self._token = auth_token.strip().encode() if auth_token else None
         # A site can point its own name at 127.0.0.1, but its pages then send that name as Host.
         self._checks_host = is_loopback(host) and auth_token is None

@@ -48,6 +48,13 @@ class Route(NamedTuple):
     public: bool = False  # reveals no text, so needs no bearer token
 
 
+def fixed(response: Response) -> Route:
+    async def handle(_: Request) -> Response:
+        return response
+
+    return Route(handle, public=True)
+
+
 class Refusal(UrnstreamError):
     """An error with a status of its own."""
 
