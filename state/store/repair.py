@@ -30,7 +30,7 @@ def restore(
     try:
         header, body = _from_parts(store, trusted, damage)
     except DamageError:
-        if recount is None:
+        if recount is None or trusted.offset is None:  # only a log can be read again
             raise damage from None
         header, body = _from_source(trusted, recount, damage)
     store.backend.replace(block.name, format.encode(header, body.values()))

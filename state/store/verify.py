@@ -24,13 +24,16 @@ class ShardReport(NamedTuple):
     files: int
     findings: list[Finding]
 
+    @property
+    def is_sound(self) -> bool:
+        return all(finding.repaired for finding in self.findings)
+
 
 def verify(
     store: Store, repair: bool = False, recount: Recount | None = None
 ) -> Iterator[ShardReport]:
     """Safe beside running workers."""
-    store.settings.check_release()
-    store.topic()
+    _ = store.settings, store.topic()  # reading them checks them
     for shard in sorted(store.list_blocks(), key=lambda shard: (len(shard), shard)):
         yield despite_moves(_ShardCheck(store, shard, repair, recount).run)
 

@@ -13,6 +13,7 @@ from urnstream.stream.cli.learn import learn
 from urnstream.stream.cli.score import score
 from urnstream.stream.cli.serve import run, serve
 from urnstream.stream.cli.tokenize import tokenize
+from urnstream.stream.cli.verify import verify
 
 COMMANDS: list[Any] = [
     # In the order that --help lists them.
@@ -27,6 +28,7 @@ COMMANDS: list[Any] = [
     queries.sample,
     score,
     tokenize,
+    verify,
 ]
 
 
