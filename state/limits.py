@@ -9,6 +9,7 @@ MAX_REQUEST_BYTES = 16 << 20
 MAX_WAITING_BYTES = 128 << 20  # of HTTP requests in a queue; a small one counts as 64 KiB
 MAX_URN_TOKENS = 10_000
 MAX_BATCH_BYTES = 64 << 20  # one Kafka record batch, decompressed
+MAX_BAD_RUN = 1_000  # bad Kafka records in a row that stop a consumer
 MAX_QUERY_ITEMS = 100_000  # tokens, texts or cells in one HTTP query
 MAX_EXPLAINED_TOKENS = 10_000  # in one HTTP query
 MAX_NEXT = 1_000

@@ -9,7 +9,9 @@ import typer
 from urnstream.state.errors import UrnstreamError, UsageError
 from urnstream.stream import logs, version
 from urnstream.stream.cli import options, queries
+from urnstream.stream.cli.consume import consume
 from urnstream.stream.cli.learn import learn
+from urnstream.stream.cli.produce import produce
 from urnstream.stream.cli.score import score
 from urnstream.stream.cli.serve import run, serve
 from urnstream.stream.cli.tokenize import tokenize
@@ -19,6 +21,8 @@ COMMANDS: list[Any] = [
     # In the order that --help lists them.
     learn,
     run,
+    produce,
+    consume,
     serve,
     queries.stats,
     queries.predict,

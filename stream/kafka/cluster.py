@@ -2,11 +2,13 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from kafka import KafkaAdminClient, errors
+from kafka import KafkaAdminClient, TopicPartition, errors
+from kafka.protocol.consumer import OffsetSpec
 
 from urnstream.state.errors import UrnstreamError, UsageError
 from urnstream.stream.kafka import internals
@@ -100,6 +102,13 @@ class Cluster:
                 f"`urnstream produce --topic {name} --partitions N`"
             ) from None
 
+    def log_starts(self, topic: str, partitions: Iterable[int]) -> dict[int, int]:
+        return self._offsets(topic, partitions, OffsetSpec.EARLIEST)
+
+    def log_ends(self, topic: str, partitions: Iterable[int]) -> dict[int, int]:
+        """Short of any open transaction."""
+        return self._offsets(topic, partitions, OffsetSpec.LATEST)
+
     def create_topic(self, name: str, partitions: int) -> None:
         """Unless it exists, with however many partitions."""
         with suppress(errors.UnknownTopicOrPartitionError):
@@ -115,3 +124,10 @@ class Cluster:
             raise errors.for_code(topic["error_code"])(name)
         leaders = {part["partition_index"]: part["leader_id"] for part in topic["partitions"]}
         return Topic(name, topic.get("topic_id") or "", dict(sorted(leaders.items())))
+
+    def _offsets(self, topic: str, partitions: Iterable[int], which: int) -> dict[int, int]:
+        """A consumer would ask on its own connection, behind a fetch that waits for records."""
+        if not (asked := {TopicPartition(topic, partition): which for partition in partitions}):
+            return {}
+        ask = partial(self._admin.list_partition_offsets, asked, "read_committed", 1000)
+        return {named.partition: found.offset for named, found in retrying(ask).items()}

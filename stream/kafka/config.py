@@ -4,11 +4,13 @@ import difflib
 import re
 import ssl
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Final
 
 from kafka import KafkaConsumer
 
 from urnstream.state.errors import UsageError
+
+DEFAULT_FORMAT: Final = "msgpack"
 
 _DEFAULTS = {
     "client_id": "urnstream",
@@ -17,6 +19,7 @@ _DEFAULTS = {
     "reconnect_backoff_max_ms": 1_000,
     "session_timeout_ms": 6_000,  # the takeover time after a crash; brokers allow no less
     "heartbeat_interval_ms": 500,
+    "metadata_max_age_ms": 5_000,  # how soon new partitions are noticed
     "fetch_max_wait_ms": 200,
     # A backlog is read a partition or two at a time, so that a commit touches few shards.
     "fetch_max_bytes": 4 << 20,
@@ -26,7 +29,7 @@ _DEFAULTS = {
 _SETTABLE = {
     *_DEFAULTS,
     *("client_rack", "client_dns_lookup", "proxy_url", "connections_max_idle_ms"),
-    *("fetch_min_bytes", "max_poll_interval_ms", "metadata_max_age_ms"),
+    *("fetch_min_bytes", "max_poll_interval_ms"),
     *("reconnect_backoff_ms", "retry_backoff_ms", "security_protocol"),
     *("ssl_cafile", "ssl_certfile", "ssl_keyfile", "ssl_password", "ssl_check_hostname"),
     *("sasl_mechanism", "sasl_plain_username", "sasl_plain_password"),

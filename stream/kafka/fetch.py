@@ -11,6 +11,9 @@ from urnstream.state.arrays import Bytes, Floats, Ints, Records
 from urnstream.state.errors import UrnstreamError
 from urnstream.state.limits import MAX_BATCH_BYTES
 from urnstream.state.text.events import Events
+from urnstream.stream.ingest.batch import Batch
+from urnstream.stream.ingest.decoder import Decoder
+from urnstream.stream.ingest.reasons import Reason
 from urnstream.stream.kafka import record_format as v2
 from urnstream.stream.kafka.compression import decompress_into
 
@@ -27,6 +30,11 @@ class Chunk:
     offsets: Ints
     times: Floats  # Unix seconds
     unreadable: bool = False
+
+    def decode(self, decoder: Decoder) -> Batch:
+        if self.unreadable:
+            return Batch(np.full(len(self.offsets), Reason.BATCH, np.uint8), self.values[:0])
+        return decoder.decode(self.values, self.times)
 
 
 class Fetch:

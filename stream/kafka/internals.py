@@ -80,10 +80,6 @@ def prefetch(consumer: Any) -> None:
     consumer._fetcher.send_fetches()
 
 
-def refresh_metadata(consumer: Any) -> None:
-    consumer._manager.call_soon(consumer._cluster.request_update)
-
-
 def request(admin: Any, message: Any, broker: int | None = None) -> Any:
     """Sends one request of Kafka's protocol, and returns the response."""
     return admin._manager.run(admin._manager.send, message, broker)

@@ -1,5 +1,7 @@
 """Sends events to a topic as whole record batches, with no Python object per record."""
 
+import itertools
+import random
 import struct
 import time
 from collections import Counter
@@ -36,26 +38,31 @@ class Publisher:
         self._topic = cluster.topic(topic)
         self._identity = retrying(self._register, patience)
         self._sequences: Counter[int] = Counter()
+        self._turns = itertools.count(random.randrange(len(self._topic.leaders)))
 
-    @property
-    def partitions(self) -> int:
-        return len(self._topic.leaders)
+    def spread(self, values: Events) -> None:
+        """Sends an equal run of the values to each partition."""
+        runs = min(len(values), len(self._topic.leaders))
+        for run in range(runs):
+            start, stop = (len(values) * edge // runs for edge in (run, run + 1))
+            self.send(values[start:stop], next(self._turns))
 
     def send(self, values: Events, partition: int, header_sizes: Ints | None = None) -> None:
         """Returns once the records are durable. `partition` wraps around the topic's number.
 
         With `header_sizes`, each value ends in that many bytes from `encode_headers`.
         """
-        partition %= self.partitions
-        sizes = np.zeros(len(values), np.int64) if header_sizes is None else header_sizes
+        partition %= len(self._topic.leaders)
         for part in _batch_slices(values):
-            self._deliver(partition, values[part], sizes[part])
+            self._deliver(
+                partition, values[part], None if header_sizes is None else header_sizes[part]
+            )
 
     def _register(self) -> Any:
         request = InitProducerIdRequest(transactional_id=None, transaction_timeout_ms=60_000)
         return _checked(self._cluster.request(request))
 
-    def _deliver(self, partition: int, values: Events, header_sizes: Ints) -> None:
+    def _deliver(self, partition: int, values: Events, header_sizes: Ints | None) -> None:
         producer = self._identity.producer_id, self._identity.producer_epoch
         batch = encode_batch(values, header_sizes, (*producer, self._sequences[partition]))
         try:
@@ -94,11 +101,14 @@ def encode_headers(headers: Mapping[str, object]) -> bytes:
     return bytes(encoded)
 
 
-def encode_batch(values: Events, header_sizes: Ints, producer: tuple[int, int, int]) -> bytes:
+def encode_batch(
+    values: Events, header_sizes: Ints | None = None, producer: tuple[int, int, int] = (-1, -1, -1)
+) -> bytes:
     """`producer` is its id, its epoch and the first record's sequence number."""
     count, now = len(values), int(time.time() * 1000)
     records = np.empty(len(values.data) + count * v2.MAX_RECORD_OVERHEAD, np.uint8)
-    size = v2.write_records(values.data, values.ends, header_sizes, records)
+    sizes = np.zeros(count, np.int64) if header_sizes is None else header_sizes
+    size = v2.write_records(values.data, values.ends, sizes, records)
     checked = _CHECKED_HEADER.pack(0, count - 1, now, now, *producer, count) + records[:size].data
     length = v2.HEADER_BYTES + size - v2.UNCOUNTED_BYTES
     return _UNCHECKED_HEADER.pack(0, length, -1, 2, google_crc32c.value(checked)) + checked

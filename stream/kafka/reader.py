@@ -1,7 +1,8 @@
 """Fetches whole batches of one topic, alone or as a member of a consumer group."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 
 from kafka import KafkaConsumer, TopicPartition, errors
 from kafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
@@ -9,17 +10,19 @@ from kafka.structs import OffsetAndMetadata
 
 from urnstream.stream.kafka import internals
 from urnstream.stream.kafka.cluster import Cluster, KafkaOutageError
-from urnstream.stream.kafka.fetch import Fetch
+from urnstream.stream.kafka.fetch import Chunk, Fetch
+from urnstream.stream.kafka.position import NO_EPOCH
 
 JOIN_SECONDS = 60
-NO_EPOCH = -1
+SILENCE_SECONDS = 30
 
 
-class OffsetsLostError(Exception):
+class OffsetsLostError(KafkaOutageError):
     """The log no longer holds what these partitions were at."""
 
-    def __init__(self, resume_at: dict[int, int | None]) -> None:
-        self.resume_at = resume_at  # where the log diverged, if the broker said
+    def __init__(self, diverged_at: dict[int, int | None]) -> None:
+        super().__init__(f"the log of partition {min(diverged_at)} no longer holds our offset")
+        self.diverged_at = diverged_at  # where a truncated log parts from ours, if that is known
 
 
 class Reader:
@@ -50,17 +53,13 @@ class Reader:
     def must_join(self) -> bool:
         return internals.must_join(self._consumer)
 
-    def join(self, stop: threading.Event) -> list[int]:
-        """Waits for the group to share out the partitions, and returns ours."""
+    def join(self, stop: threading.Event) -> list[int] | None:
+        """Waits for the group to share out the partitions, and returns ours. None on `stop`."""
         if internals.join(self._consumer, JOIN_SECONDS, stop):
             return sorted(assigned.partition for assigned in self._consumer.assignment())
         if stop.is_set():
-            return []
+            return None
         raise KafkaOutageError(f"the consumer group did not settle in {JOIN_SECONDS} s")
-
-    def look_for_partitions(self) -> None:
-        """The group's leader rebalances once it sees that the topic has more."""
-        internals.refresh_metadata(self._consumer)
 
     def assign(self, partitions: Iterable[int]) -> None:
         self._consumer.assign(list(map(self._named, partitions)))
@@ -68,8 +67,8 @@ class Reader:
     def seek(self, partition: int, offset: int, leader_epoch: int = NO_EPOCH) -> None:
         internals.seek(self._consumer, self._named(partition), offset, leader_epoch)
 
-    def pause(self, partition: int) -> None:
-        self._consumer.pause(self._named(partition))
+    def set_paused(self, partition: int, paused: bool) -> None:
+        (self._consumer.pause if paused else self._consumer.resume)(self._named(partition))
 
     def poll(self, seconds: float) -> list[Fetch]:
         try:
@@ -83,15 +82,6 @@ class Reader:
             internals.prefetch(self._consumer)
         return [fetch for fetches in fetched.values() for fetch in fetches]
 
-    def log_starts(self, partitions: Iterable[int]) -> dict[int, int]:
-        offsets = self._consumer.beginning_offsets(list(map(self._named, partitions)))
-        return {named.partition: offset for named, offset in offsets.items()}
-
-    def log_ends(self, partitions: Iterable[int]) -> dict[int, int]:
-        """Short of any open transaction."""
-        offsets = self._consumer.end_offsets(list(map(self._named, partitions)))
-        return {named.partition: offset for named, offset in offsets.items()}
-
     def report(self, offsets: dict[int, int]) -> None:
         """For lag tools only: nothing here reads the group's offsets, so a failure is ignored."""
         self._consumer.commit_async(
@@ -100,3 +90,20 @@ class Reader:
 
     def _named(self, partition: int) -> TopicPartition:
         return TopicPartition(self._topic, partition)
+
+
+def read_range(
+    cluster: Cluster, topic: str, partition: int, start: int, end: int
+) -> Iterator[Chunk]:
+    """The records from `start` up to `end`, and perhaps some beyond, outside any group."""
+    if start >= end:
+        return
+    with closing(Reader(cluster, topic)) as reader:
+        reader.assign([partition])
+        reader.seek(partition, start)
+        while start < end:
+            if not (fetches := reader.poll(SILENCE_SECONDS)):
+                raise KafkaOutageError(f"partition {partition} sent nothing from offset {start}")
+            for fetch in fetches:
+                yield from fetch.chunks()
+                start = fetch.end

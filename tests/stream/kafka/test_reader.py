@@ -41,8 +41,8 @@ def by_java(broker, topic):
     )
 
 
-def read_to_end(reader, position):
-    found, end = [], reader.log_ends([0])[0]
+def read_to_end(reader, position, end):
+    found = []
     while position < end:
         for fetch in reader.poll(0.2):
             assert fetch.start == position
@@ -60,7 +60,7 @@ def test_every_producer_and_codec_reads_as_the_library_reads_it(broker, cluster,
         reader.assign([0])
         for position in (0, RECORDS + 7, 2 * RECORDS + 333):
             reader.seek(0, position)
-            assert read_to_end(reader, position) == expected[position:]
+            assert read_to_end(reader, position, len(expected)) == expected[position:]
 
 
 def test_a_member_that_polls_rarely_gets_its_partitions(broker, cluster):
@@ -72,7 +72,7 @@ def test_a_member_that_polls_rarely_gets_its_partitions(broker, cluster):
         assert not reader.must_join
         with broker.admin() as admin:
             admin.create_partitions({topic: 3})
-        wait_until(lambda: reader.look_for_partitions() or reader.must_join)
+        wait_until(lambda: reader.must_join)
         assert reader.join(threading.Event()) == [0, 1, 2]
 
 
@@ -84,7 +84,7 @@ def test_a_seek_keeps_its_epoch_so_that_a_rewritten_log_is_noticed(broker, clust
         reader.seek(0, 5, leader_epoch=0)
         with pytest.raises(OffsetsLostError) as lost:
             wait_until(lambda: reader.poll(0.1), timeout=30)
-    assert lost.value.resume_at == {0: 2}
+    assert lost.value.diverged_at == {0: 2}
 
 
 def test_a_failed_connection_names_the_address_and_leaves_no_thread():
