@@ -95,7 +95,7 @@ class Reader:
         if taken := len(batch.reasons):
             size = int(frame.ends[taken - 1])
             unfinished = self._is_lines and self._buffer[size - 1] not in b"\r\n"
-            self._skipping = unfinished and batch.reasons[-1] == Reason.EVENT_TOO_LONG
+            self._skipping = unfinished and int(batch.reasons[-1]) == Reason.EVENT_TOO_LONG
             self._records += taken - unfinished
             self._consume(size)
         batch.reasons = batch.reasons[batch.reasons != Reason.EMPTY]  # a blank line is no event

@@ -23,6 +23,11 @@ class LiveScorer:
         self._replica = Replica(store)
         self._model: Model | None = None
 
+    @property
+    def heads(self) -> dict[str, Header]:
+        """Each shard's latest commit in the model."""
+        return self._replica.heads
+
     def refresh(self, pendings: Iterable[Pending], sure: bool = False) -> None:
         """Take in other writers' commits. Needed, with `sure`, after taking over a shard."""
         uncommitted = [counts for pending in pendings for counts in pending.panes.values()]
