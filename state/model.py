@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from urnstream.state import limits
+from urnstream.state.arrays import Ids
 from urnstream.state.counts.counts import Counts
 from urnstream.state.counts.vocabulary import FIRST_TYPE
 from urnstream.state.errors import UsageError
@@ -99,9 +100,10 @@ class Model:
         explain: bool = False,
         flag_rate: float | None = None,
         theta: Theta = None,
+        symbol_bits: bool = False,
     ) -> Scores:
         """Each event's code length, novelty and verdict. With `learn`, each is learned next."""
-        scoring = scorer.Scorer(self._predictor, learn, explain, flag_rate, theta)
+        scoring = scorer.Scorer(self._predictor, learn, explain, symbol_bits, flag_rate, theta)
         for events in self._batches(texts, learn):
             scoring.add(events, self.tokenizer)
         return scoring.scores()
@@ -202,6 +204,26 @@ class Model:
         if other.counts.events:
             self.counts.add_arrays(other.counts.to_arrays())
 
+    def save(self, path: str | Path) -> None:
+        """Write the counts and the tokenizer's name to one file. The prior is not state."""
+        from urnstream.state.store.models import save_model
+
+        save_model(path, self.counts, self.tokenizer)
+
+    @classmethod
+    def load(
+        cls,
+        path: str | Path,
+        theta: Theta = "auto",
+        base: str | Path = "spelling",
+        discount: str | float = "auto",
+    ) -> Self:
+        """From a file that `save` wrote, or from a store."""
+        from urnstream.state.store.models import load_model
+
+        prior = Prior(theta, base, discount)
+        return cls.over(*load_model(path), prior)
+
     def _normalise(self, tokens: Token | Iterable[Token]) -> Tokens:
         if isinstance(tokens, np.ndarray):
             tokens = tokens.tolist()
@@ -211,7 +233,7 @@ class Model:
             else [tokens]
         )
 
-    def _context(self, context: Context) -> Any:
+    def _context(self, context: Context) -> Ids | None:
         if context is None:
             return None
         is_text = isinstance(context, str)

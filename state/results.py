@@ -96,7 +96,10 @@ class TokenScore(Struct):
 
 
 class Scores(Struct):
-    """One entry an event. `flagged` is false wherever `warming_up` is true."""
+    """One entry an event. `flagged` is false wherever `warming_up` is true.
+
+    `symbol_bits`, if asked for, has every event's symbols end to end.
+    """
 
     bits: Floats
     symbols: Ints
@@ -105,6 +108,7 @@ class Scores(Struct):
     flagged: Flags
     warming_up: Flags
     explanations: list[list[TokenScore]] | None = None
+    symbol_bits: Floats | None = None
 
     def rows(self) -> list[dict[str, Any]]:
         """One object an event, as JSON carries it: `flagged` is None in warm-up."""

@@ -5,7 +5,8 @@ import numpy as np
 from urnstream.state.arrays import Floats, Ints
 
 BINS = 1024
-BINS_PER_BIT = 16
+BINS_PER_BIT = 32
+FLAGS = BINS  # one more count follows the bins: how many of the scores were flagged
 
 
 def bins_of(novelty: Floats) -> Ints:

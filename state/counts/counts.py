@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from urnstream.state.arrays import Floats, Ids, Ints, Records
+from urnstream.state.arrays import Flags, Floats, Ids, Ints, Records
 from urnstream.state.counts import calibration, stored
 from urnstream.state.counts.ngrams import Ngrams, close_events
 from urnstream.state.counts.vocabulary import BOUNDARY, FIRST_TYPE, Vocabulary, in_pieces
@@ -29,7 +29,7 @@ class Counts:
         self.order = order
         self.n = 0
         self.events = 0
-        self.scores = np.zeros(calibration.BINS, np.int64)
+        self.scores = np.zeros(calibration.BINS + 1, np.int64)
         self.vocabulary = Vocabulary()
         self.ngrams = Ngrams(order)
         self._reserve_ngrams(0)
@@ -63,8 +63,9 @@ class Counts:
         if self.order > 1:
             self.ngrams.reserve(self.vocabulary.size, symbols)
 
-    def add_scores(self, novelty: Floats) -> None:
+    def add_scores(self, novelty: Floats, flagged: Flags | None = None) -> None:
         np.add.at(self.scores, calibration.bins_of(novelty), 1)
+        self.scores[calibration.FLAGS] += 0 if flagged is None else np.count_nonzero(flagged)
 
     def to_arrays(self) -> dict[str, Records]:
         """May be views, valid until the next change."""

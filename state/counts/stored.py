@@ -47,7 +47,7 @@ class Stored(NamedTuple):
             levels.append(StoredLevel(contexts, suffixes, gram_counts))
             last_id = len(gram_counts)
         events, scores = _checked(arrays, "events", 1), _checked(arrays, "scores")
-        if len(scores) > BINS:
+        if len(scores) > BINS + 1:
             raise UrnstreamError("the array `scores` is too long")
         return cls(events, scores, spellings.astype(np.uint8, copy=False), lengths, counts, levels)
 

@@ -49,6 +49,12 @@ class Census:
         return (int(np.count_nonzero(self.vocabulary.counts == 1)) + 1) / (self.n + 1)
 
     @cached_property
+    def singletons(self) -> int:
+        """How many symbols were the only occurrence of their longest n-gram."""
+        levels = [level.counts for level in self.counts.ngrams.stored()] or [self.vocabulary.counts]
+        return sum(int(np.count_nonzero(counts == 1)) for counts in levels)
+
+    @cached_property
     def masses(self) -> Floats:
         """H by token id, for the types; 0 for the ids before them."""
         masses = np.exp2(-self.base.bits_by_id(self.vocabulary, slice(None)))

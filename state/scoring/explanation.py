@@ -4,17 +4,17 @@ from itertools import pairwise
 
 from urnstream.state.arrays import Ids
 from urnstream.state.posterior.predictor import Predictor
+from urnstream.state.posterior.prior import Theta
 from urnstream.state.results import TokenScore
-from urnstream.state.scoring.symbols import Symbols
+from urnstream.state.scoring.symbols import predict_symbols
 from urnstream.state.text.tokens import Tokens
 
 _EVEN_ODDS = 1.0  # bits: at this or less, nothing else was likelier
 
 
-def explain(
-    predictor: Predictor, tokens: Tokens, symbols: Symbols, theta: float
-) -> list[list[TokenScore]]:
-    """The counts must still be those that gave `symbols`."""
+def explain(predictor: Predictor, tokens: Tokens, asked_theta: Theta) -> list[list[TokenScore]]:
+    symbols = predict_symbols(predictor, tokens, asked_theta, learn=False)
+    theta = predictor.theta(asked_theta) if symbols.paths is None else 0
     vocabulary, paths = predictor.counts.vocabulary, symbols.paths
     favourites: dict[bytes | None, str | None] = {}
 
@@ -28,7 +28,7 @@ def explain(
     end = [] if paths is None else [""]
     columns = zip(
         [token for event in tokens.lists() for token in event + end],
-        symbols.mixture.bits(symbols.base_bits).tolist(),
+        symbols.bits.tolist(),
         vocabulary.counts[symbols.ids].tolist(),
         symbols.mixture.matched.tolist(),
         strict=True,

@@ -1,14 +1,21 @@
-"""From each symbol's prediction to each event's figures."""
+"""From each symbol's prediction to each event's figures.
+
+`novelty` is in bits a symbol. A symbol counts in full if it had never followed its context, and a
+tenth otherwise, so a rare but known line ranks below a new one. Spelling an unseen token is free:
+its length says nothing of its interest.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from urnstream.state.arrays import Bytes, Floats, Ids, Ints
+from urnstream.state.arrays import Bytes, Flags, Floats, Ids, Ints
 from urnstream.state.counts.vocabulary import BOUNDARY
 from urnstream.state.kernels.compiler import kernel
 from urnstream.state.scoring.symbols import Symbols
+
+_FAMILIAR_WEIGHT = 0.1
 
 
 class Measures(NamedTuple):
@@ -16,15 +23,14 @@ class Measures(NamedTuple):
     symbols: Ints
     unseen: Ints
     novelty: Floats
+    is_new: Flags  # holds an n-gram never seen
 
 
-def measure(symbols: Symbols) -> Measures:
-    size = len(symbols.ends)
-    measures = Measures(
-        np.empty(size), np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size)
-    )
-    bits = symbols.mixture.bits(symbols.base_bits)
-    _measure(symbols.ids, symbols.ends, bits, *symbols.mixture[1:], *measures)
+def measure(symbols: Symbols, order: int) -> Measures:
+    kinds = np.float64, np.int64, np.int64, np.float64, np.bool_
+    measures = Measures(*(np.empty(len(symbols.ends), kind) for kind in kinds))
+    _, backoff, matched = symbols.mixture
+    _measure(symbols.ids, symbols.ends, symbols.bits, backoff, matched, order, *measures)
     return measures
 
 
@@ -35,19 +41,28 @@ def _measure(
     symbol_bits: Floats,
     backoff: Floats,
     matched: Bytes,
+    order: int,
     bits: Floats,
     symbols: Ints,
     unseen: Ints,
     novelty: Floats,
+    is_new: Flags,
 ) -> None:
     first = 0
     for event in range(len(ends)):
         total = surprise = 0.0
-        unknown = 0
-        for symbol in range(first, ends[event]):
-            total += symbol_bits[symbol]
-            surprise += symbol_bits[symbol] if matched[symbol] else -math.log2(backoff[symbol])
-            unknown += (matched[symbol] == 0) & (ids[symbol] != BOUNDARY)
+        unknown = new = 0
+        for place in range(ends[event] - first):
+            symbol = np.uint64(first + place)
+            cost = symbol_bits[symbol]
+            total += cost
+            if matched[symbol] == 0:
+                cost = -math.log2(backoff[symbol])
+                unknown += ids[symbol] != BOUNDARY
+            is_familiar = matched[symbol] == min(order, place + 2)
+            surprise += cost * (_FAMILIAR_WEIGHT if is_familiar else 1.0)
+            new += not is_familiar
         bits[event], symbols[event], unseen[event] = total, ends[event] - first, unknown
-        novelty[event] = surprise / max(ends[event] - first, 1)
+        novelty[event] = surprise / max(symbols[event], 1)
+        is_new[event] = new > 0 and ids[first] != BOUNDARY
         first = ends[event]

@@ -25,34 +25,38 @@ class Scorer:
         predictor: Callable[[], Predictor],
         learn: bool,
         explain: bool,
+        symbol_bits: bool,
         flag_rate: float | None,
         theta: Theta,
     ) -> None:
         self._predictor, self._learn, self._theta = predictor, learn, theta
         self._flag_rate = verdict.check_flag_rate(flag_rate)
+        self._estimate = verdict.estimate_threshold(predictor().census, self._flag_rate)
         self._columns = [[np.zeros(0, kind)] for kind in _COLUMN_TYPES]
         self._explanations: list[list[TokenScore]] | None = [] if explain else None
+        self._symbol_bits = [np.zeros(0)] if symbol_bits else None
 
     def add(self, events: Events, tokenizer: Tokenizer) -> None:
         for chunk in self._chunks(events):
             predictor, tokens = self._predictor(), tokenizer.split(chunk)
+            counts = predictor.counts
             if self._explanations is not None:
-                frozen = predict_symbols(predictor, tokens, self._theta, learn=False)
-                theta = predictor.theta(self._theta) if frozen.paths is None else 0
-                self._explanations += explain(predictor, tokens, frozen, theta)
-            measures = measure(predict_symbols(predictor, tokens, self._theta, self._learn))
-            verdicts = verdict.judge(
-                measures.novelty, predictor.counts.scores, self._flag_rate, self._learn
+                self._explanations += explain(predictor, tokens, self._theta)
+            symbols = predict_symbols(predictor, tokens, self._theta, self._learn)
+            if self._symbol_bits is not None:
+                self._symbol_bits.append(symbols.bits)
+            measures = measure(symbols, counts.order)
+            flags = verdict.judge(
+                measures, counts.scores, self._flag_rate, self._estimate, self._learn
             )
-            for column, part in zip(self._columns, (*measures, *verdicts), strict=True):
+            for column, part in zip(self._columns, (*measures[:4], *flags), strict=True):
                 column.append(part)
 
     def _chunks(self, events: Events) -> Iterator[Events]:
         first = 0
         while first < len(events):
-            stop = int(events.ends.searchsorted(events.start(first) + self._chunk_bytes())) + 1
-            yield events[first:stop]
-            first = stop
+            yield (chunk := events.chunk(first, self._chunk_bytes()))
+            first += len(chunk)
 
     def _chunk_bytes(self) -> int:
         """Learning outdates explanations at once, and a fitted θ gradually."""
@@ -69,4 +73,6 @@ class Scorer:
 
     def scores(self) -> Scores:
         bits, symbols, unseen, novelty, flagged, warming_up = map(np.concatenate, self._columns)
-        return Scores(bits, symbols, unseen, novelty, flagged, warming_up, self._explanations)
+        symbol_bits = None if self._symbol_bits is None else np.concatenate(self._symbol_bits)
+        details = self._explanations, symbol_bits
+        return Scores(bits, symbols, unseen, novelty, flagged, warming_up, *details)

@@ -23,7 +23,7 @@ class Symbols(NamedTuple):
     ids: Ids
     ends: Ints
     mixture: Mixture
-    base_bits: Floats
+    bits: Floats
     paths: Paths | None
 
 
@@ -43,7 +43,7 @@ def predict_symbols(predictor: Predictor, tokens: Tokens, theta: Theta, learn: b
         mixture = smoothing.mix(counts.ngrams, paths)
     base_bits = np.repeat(predictor.base.bits(_END), len(ids))
     base_bits[ids != BOUNDARY] = predictor.base_bits(tokens, token_ids, predicts_ends=True)
-    return Symbols(ids, ends, mixture, base_bits, paths)
+    return Symbols(ids, ends, mixture, mixture.bits(base_bits), paths)
 
 
 def _without_context(predictor: Predictor, tokens: Tokens, theta: float, learn: bool) -> Symbols:
@@ -57,7 +57,8 @@ def _without_context(predictor: Predictor, tokens: Tokens, theta: float, learn: 
     else:
         ids = counts.vocabulary.find(tokens)
         mixture = predictor.mix(ids, None, theta)
-    return Symbols(ids, ends, mixture, predictor.base_bits(tokens, ids, predicts_ends=False), None)
+    base_bits = predictor.base_bits(tokens, ids, predicts_ends=False)
+    return Symbols(ids, ends, mixture, mixture.bits(base_bits), None)
 
 
 @kernel

@@ -45,13 +45,14 @@ def first_tokenizer(events: Events) -> Tokenizer:
 
 def checked(events: Events, tokenizer: Tokenizer) -> Events:
     """An event with no tokens is harmless. Any other fault is an error."""
+    tokenizer.check_accepts(events)
     faults = find_faults(events, tokenizer)
-    if events.verbatim is None:
-        harmless = True
-    else:
-        harmless = ~events.verbatim | (np.diff(events.ends, prepend=-1) == 1)
-        tokenizer.split(events[:0] if tokenizer.accepts_tokens else events)
-    if len(faulty := np.flatnonzero(faults > np.where(harmless, Fault.EMPTY, Fault.NONE))):
+    is_faulty = faults > Fault.EMPTY
+    if events.verbatim is not None:
+        is_faulty |= (
+            (faults == Fault.EMPTY) & events.verbatim & (np.diff(events.ends, prepend=-1) > 1)
+        )
+    if len(faulty := np.flatnonzero(is_faulty)):
         error, problem = _PROBLEMS[faults[faulty[0]]]
         raise error(f"event {faulty[0] + 1} {problem}")
     return events

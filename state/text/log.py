@@ -1,31 +1,44 @@
-"""The `log` tokenizer: words, with whatever varies from line to line masked."""
+"""The `log` tokenizer: words, without colour codes, and with what varies masked."""
+
+import re
 
 import numpy as np
 import regex
 
-from urnstream.state.arrays import Bytes, Flags, Ints, Offsets
-from urnstream.state.kernels.compiler import inline, kernel
+from urnstream.state.arrays import Flags
 from urnstream.state.text.events import Events
-from urnstream.state.text.split import is_between, split
-from urnstream.state.text.tokens import MASK_PREFIX, Tokens
+from urnstream.state.text.masking import mask_variables
+from urnstream.state.text.split import split
+from urnstream.state.text.tokens import Tokens
 from urnstream.state.text.words import mark_words
 
-MASKS = [MASK_PREFIX + b"<NUM>"]
+_ESCAPE = 0x1B
+_COLOUR_CODE = re.compile(rb"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\(B)")
 
 
 def split_log(events: Events, keep: regex.Pattern[str] | None) -> Tokens:
-    marked, events = mark_words(events)
-    tokens = split(marked, events.ends)
-    at = len(events.data)
-    tokens.data[at : at + 6] = np.frombuffer(MASKS[0], np.uint8)
-    _mask(tokens.data, tokens.starts, tokens.ends, at)
-    return tokens
+    marked, events = mark_words(_without_colours(events))
+    words = split(marked, events.ends)
+    kept = np.zeros(len(words.starts), np.bool_) if keep is None else _kept(events, words, keep)
+    return mask_variables(words, marked.roles, kept)
 
 
-@kernel
-def _mask(text: Bytes, starts: Offsets, ends: Offsets, mask: int) -> None:
-    for i in range(len(starts)):
-        for at in range(starts[i], ends[i]):
-            if is_between(text[at], 0x30, 0x39):
-                starts[i], ends[i] = mask, mask + 6
-                break
+def _without_colours(events: Events) -> Events:
+    if not (escapes := events.data == _ESCAPE).any():
+        return events
+    coloured = np.unique(events.ends.searchsorted(np.flatnonzero(escapes))).tolist()
+    return events.replace({i: _COLOUR_CODE.sub(b"", events.item(i)) for i in coloured})
+
+
+def _kept(events: Events, words: Tokens, keep: regex.Pattern[str]) -> Flags:
+    """Which words overlap a match."""
+    text = str(events.data.data, "utf-8")
+    byte_of_character = np.flatnonzero(events.data & 0xC0 != 0x80)
+    spans: list[tuple[int, int]] = []
+    start = 0
+    for end in byte_of_character.searchsorted(events.ends).tolist():
+        spans += ((start + m.start(), start + m.end()) for m in keep.finditer(text[start:end]))
+        start = end + 1
+    starts, ends = byte_of_character[[span for span in spans if span[0] < span[1]] or [(0, 0)]].T
+    opened = starts.searchsorted(words.ends)
+    return np.asarray(opened > ends.searchsorted(words.starts, side="right"))

@@ -7,15 +7,14 @@ import regex
 
 from urnstream.state.errors import UsageError
 from urnstream.state.text.events import Events, Token, spell
-from urnstream.state.text.log import MASKS, split_log
+from urnstream.state.text.log import split_log
+from urnstream.state.text.masking import MASK
 from urnstream.state.text.split import mark_whitespace, split
 from urnstream.state.text.tokens import Tokens, show
 from urnstream.state.text.words import mark_words
 
 # Raise a revision whenever some text would split differently: a store then refuses to mix them.
 REVISIONS = {"whitespace": 1, "words": 1, "log": 1}
-
-_MASKS_AS_SHOWN = {show(mask): mask for mask in MASKS}
 
 
 class Tokenizer:
@@ -42,12 +41,15 @@ class Tokenizer:
         """The events must be valid UTF-8, as `find_faults` checks."""
         if self.accepts_tokens:
             return split(mark_whitespace(events), events.ends)
-        if events.verbatim is not None and events.verbatim.any():
-            raise UsageError(f"ready-made tokens need --tokenizer whitespace, not {self.name}")
+        self.check_accepts(events)
         if self.name == "log":
             return split_log(events, self._keep)
         marked, events = mark_words(events)
         return split(marked, events.ends)
+
+    def check_accepts(self, events: Events) -> None:
+        if not self.accepts_tokens and events.verbatim is not None and events.verbatim.any():
+            raise UsageError(f"ready-made tokens need --tokenizer whitespace, not {self.name}")
 
     def normalise(self, asked: Sequence[Token]) -> Tokens:
         """A query's tokens as they are stored. The empty token, an event's end, stays empty."""
@@ -65,8 +67,8 @@ class Tokenizer:
     def _normalise_one(self, spelling: bytes) -> bytes:
         if not spelling:
             return spelling
-        if self.name == "log" and (mask := _MASKS_AS_SHOWN.get(spelling.decode())):
-            return mask
+        if self.name == "log" and spelling.decode() == show(MASK):
+            return MASK
         pieces = self.split(Events.from_items([spelling])).spellings()
         if len(pieces) != 1:
             named = ", ".join(repr(show(piece)) for piece in pieces[:10]) or "nothing"

@@ -1,0 +1,105 @@
+import doctest
+import math
+
+import numpy as np
+import pytest
+from pytest import approx  # noqa: PT013
+
+from urnstream.state import LimitError, Model, UsageError
+from urnstream.state import model as model_module
+from urnstream.state.text import tokenizer
+
+DEGENERATE = {
+    "nothing": [],
+    "once": ["ok"],
+    "repeated": ["ping ok"] * 10_000,
+    "one type": ["ok"] * 10_000,
+    "all distinct": [f"t{i}" for i in range(10_000)],
+}
+
+
+@pytest.mark.parametrize("module", [model_module, tokenizer])
+def test_docstring_examples(module):
+    failed, attempted = doctest.testmod(module)
+    assert (failed, attempted > 0) == (0, True)
+
+
+@pytest.mark.parametrize("events", DEGENERATE.values(), ids=DEGENERATE)
+@pytest.mark.parametrize(("order", "discount"), [(1, "auto"), (3, "auto"), (3, 0)])
+@pytest.mark.parametrize("base", ["spelling", "uniform:20000"])
+def test_degenerate_streams_give_valid_answers(events, order, discount, base):
+    model = Model(order=order, discount=discount, base=base)
+    model.learn(events)
+    stats, seen = model.stats(), list(model.counts.as_counter())
+    assert 0 < stats.theta < math.inf
+    assert 0 < stats.novelty_forecast <= 1
+    assert math.isfinite(stats.novelty_mass_decay_exponent)
+    assert model.predict(seen).probabilities.sum() + stats.unseen_probability == approx(1)
+    scores = model.score(["ping ok", "never seen", "", "x" * 20_000], explain=True)
+    assert np.isfinite([scores.bits, scores.novelty]).all()
+    forecast = model.forecast(100)
+    assert 0 <= forecast.dirichlet <= 100.001
+    assert 0 <= forecast.pitman_yor <= 100
+    assert len(model.sample("urn", 5).tokens) == 5
+    assert np.isfinite(model.sample("measure", 5).weights).all()
+    assert np.isfinite([model.curve().forecast.sum(), model.commonest().high.sum()]).all()
+    if order > 1 and base != "spelling":
+        *known, other = model.predict([*seen, "", "unseen"], context="ping").probabilities
+        assert sum(known) + other * (20_000 - len(known)) == approx(1)
+
+
+def test_asking_changes_nothing():
+    model = Model(order=3)
+    model.learn("disk ok")
+    before = model.stats(), model.counts.nbytes, model.counts.scores.sum()
+    for i in range(1000):
+        model.predict(f"w{i}", context=f"c{i}")
+        model.score(f"w{i} x")
+    assert (model.stats(), model.counts.nbytes, model.counts.scores.sum()) == before
+
+
+def test_markers_are_ordinary_tokens():
+    model = Model(order=2, tokenizer="whitespace")
+    model.learn("<s> </s> <unk> <NUM> </s>")
+    assert model.predict(["<s>", "</s>", "<NUM>", ""]).counts.tolist() == [1, 2, 1, 0]
+
+
+def test_the_first_event_decides_the_tokenizer():
+    ids, text = Model(), Model()
+    ids.learn(np.array([[5, 6], [5, 7]]))
+    text.learn(line for line in ["A b", "a"])
+    assert (
+        ids.predict([5, "5"]).counts.tolist() == text.predict(["a", "A"]).counts.tolist() == [2, 2]
+    )
+    with pytest.raises(UsageError, match="--tokenizer whitespace"):
+        text.learn([["a"]])
+    with pytest.raises(UsageError, match="must match"):
+        text.merge(ids)
+
+
+@pytest.mark.parametrize(
+    ("bad", "error", "cause"),
+    [
+        ("\ud83d", UsageError, "surrogate"),
+        (["a", ""], UsageError, "event 2 holds an empty token"),
+        ([1.5], UsageError, "float"),
+        (None, UsageError, "NoneType"),
+        ("a" * 100_000, LimitError, "65,536"),
+    ],
+    ids=lambda value: repr(value)[:20],
+)
+def test_a_bad_event_is_named_and_nothing_is_learned(bad, error, cause):
+    model = Model(tokenizer="whitespace")
+    with pytest.raises(error, match=cause):
+        model.learn(["good", bad])
+    assert model.stats().n == 0
+
+
+def test_a_saved_model_answers_the_same(tmp_path):
+    model = Model(tokenizer="log", keep=r"code \d+")
+    model.learn(["code 200 in 5 ms", "code 500 in 9 ms"])
+    model.save(tmp_path / "model.urn")
+    loaded = Model.load(tmp_path / "model.urn")
+    assert loaded.score("code 200 in 1 ms").rows() == model.score("code 200 in 1 ms").rows()
+    with pytest.raises(UsageError, match="missing"):
+        Model.load(tmp_path / "missing")
