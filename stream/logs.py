@@ -35,7 +35,7 @@ class _Lines(logging.Handler):
         moment = datetime.fromtimestamp(record.created, UTC)
         time = moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
         level = record.levelname.lower()
-        message = record.getMessage().rstrip()
+        message = record.getMessage().rstrip("\n")
         if record.exc_info and record.exc_info[1]:
             message += f": {describe(record.exc_info[1])}"
         if self.as_json:

@@ -10,6 +10,7 @@ from urnstream.state.errors import UrnstreamError, UsageError
 from urnstream.stream import logs, version
 from urnstream.stream.cli import options, queries
 from urnstream.stream.cli.consume import consume
+from urnstream.stream.cli.demo import demo
 from urnstream.stream.cli.learn import learn
 from urnstream.stream.cli.produce import produce
 from urnstream.stream.cli.score import score
@@ -19,6 +20,7 @@ from urnstream.stream.cli.verify import verify
 
 COMMANDS: list[Any] = [
     # In the order that --help lists them.
+    demo,
     learn,
     run,
     produce,

@@ -73,7 +73,7 @@ class Connection:
 
     def _exchange(self, opened: socket.socket, request: bytes) -> tuple[int, bytes]:
         reply = _Reply()
-        parser = httptools.HttpResponseParser(reply)  # type: ignore[arg-type]
+        parser = httptools.HttpResponseParser(reply)
         try:
             opened.sendall(request)
             while not reply.complete:

@@ -1,4 +1,4 @@
-"""What goes over the wire: JSON, msgpack, and the msgpack with raw arrays that `Client` asks for."""
+"""What goes over the wire: JSON, msgpack, and for `Client` a msgpack with raw arrays."""
 
 from functools import lru_cache
 from typing import Any

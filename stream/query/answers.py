@@ -80,7 +80,7 @@ class ScoreRows(Struct):
 
 
 class Learned(Struct):
-    """`rejected` is zero unless the worker runs with --skip-bad."""
+    """`rejected` counts blank events and, if the worker runs with --skip-bad, bad ones."""
 
     accepted: int
     rejected: int

@@ -150,4 +150,4 @@ def test_promtool_accepts_the_metrics(worker):
     scrape = fetch(worker.url + "/metrics").body
     subprocess.run([require("promtool"), "check", "metrics"], input=scrape, check=True)
     assert worker.metric("http_request_duration_seconds_count", route="/v1/events") >= 1
-    assert worker.metric("tokens_total") == worker.metric("model_tokens")
+    worker.wait_for(lambda: worker.metric("tokens_total") == worker.metric("model_tokens"))

@@ -166,3 +166,14 @@ def test_run_fails_with_its_source(store, tmp_path):
     done = run_cli("run", tmp_path / "missing", "--store", store, "--port", 0, status=None)
     assert done.returncode
     assert "missing" in done.stderr
+
+
+def test_run_learns_a_topic_beside_posted_events(store, broker):
+    kafka = ("--kafka", broker.address, "--topic", broker.create_topic(2))
+    run_cli("produce", *kafka, stdin="the the dog\nbit the\n")
+    with Process("run", *kafka, "--store", store, "--port", 0, "--theta", 2) as worker:
+        stats_when(worker.ready(), n=5)
+        worker.ask("/v1/events", {"text": "man"})
+        stats = stats_when(worker, n=6, novelty_mass=0.25, stale=False)
+        assert sum(shard["offset"] or 0 for shard in stats["shards"]) == 2
+        assert worker.stop() == 0
