@@ -1,18 +1,17 @@
 """What is done with the batches of a file between commits: count them, or score them too."""
 
 import queue
-from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Protocol
 
 import numba
 
-from urnstream.state.results import Scores
 from urnstream.state.store.header import Header
 from urnstream.stream.ingest.batch import Batch
 from urnstream.stream.ingest.live import LiveScorer
 from urnstream.stream.ingest.local import LocalShard
 from urnstream.stream.ingest.pending import Pending
+from urnstream.stream.report.printer import Printer
 
 MAX_THREADS = 8  # one reading thread cannot feed more
 
@@ -77,15 +76,9 @@ class Counting:
 class Scoring:
     """In order, on one thread: each event is scored against all that came before it."""
 
-    def __init__(
-        self,
-        shard: LocalShard,
-        scorer: LiveScorer,
-        explain: bool,
-        report: Callable[[Batch, Scores], None],
-    ) -> None:
-        self._pending, self._scorer = shard.new_pending(), scorer
-        self._explain, self._report = explain, report
+    def __init__(self, shard: LocalShard, scorer: LiveScorer, printer: Printer) -> None:
+        self._pending, self._scorer, self._printer = shard.new_pending(), scorer, printer
+        self._tokenizer = shard.store.settings.make_tokenizer()
         scorer.refresh([], sure=True)
 
     @property
@@ -94,7 +87,8 @@ class Scoring:
 
     def add(self, batch: Batch) -> None:
         if len(batch.events):
-            self._report(batch, self._scorer.score(batch, self._pending, self._explain))
+            scores = self._scorer.score(batch, self._pending, **self._printer.details)
+            self._printer.print(batch.events, scores, self._tokenizer)
         else:
             self._pending.add(batch)
 

@@ -41,14 +41,12 @@ class Intake:
 
     def learn(self, body: bytearray, media_type: bytes) -> Learned:
         batch = self._decode(body, media_type)
-        self._shard.learn(batch)
+        self._shard.learn(batch, self._skip_bad)
         bad = batch.reasons > Reason.EMPTY  # as in a file, a blank is no event
         if bad.any() and not self._skip_bad:
             first = int(bad.argmax())
             explanation = Reason(batch.reasons[first]).explanation
             raise UsageError(f"event {first + 1} {explanation}; nothing was learned")
-        if batch.reasons.any():
-            self._shard.learn(Batch.of(batch.events, batch.times))
         return Learned(len(batch.events), len(batch.reasons) - len(batch.events))
 
     def _decode(self, body: bytearray, media_type: bytes) -> Batch:

@@ -33,16 +33,19 @@ class LiveScorer:
         uncommitted = [counts for pending in pendings for counts in pending.panes.values()]
         self._replica.refresh(uncommitted, sure)
 
-    def score(self, batch: Batch, pending: Pending, explain: bool = False) -> Scores:
-        """Score each event of an admitted batch, then learn it, here and into `pending`."""
+    def score(self, batch: Batch, pending: Pending, **details: bool) -> Scores:
+        """Score each event of an admitted batch, then learn it, here and into `pending`.
+
+        `details` are `explain` and `symbol_bits`, as in `Model.score`.
+        """
         counts = self._replica.counts
         assert counts, "refresh first"
         if not self._model or self._model.counts is not counts:
             self._model = Model.over(counts, self._store.settings.make_tokenizer(), self._prior)
         # The largest table may be about to grow.
         self._store.memory.check(counts.nbytes // 2, "learning while scoring")
-        scores = self._model.score(batch.events, True, explain, self._flag_rate)
-        pending.add(batch, scores.novelty)
+        scores = self._model.score(batch.events, True, flag_rate=self._flag_rate, **details)
+        pending.add(batch, scores)
         metrics.EVENT_NOVELTY.observe_many(scores.novelty)
         metrics.EVENTS_FLAGGED.inc(int(scores.flagged.sum()))
         return scores

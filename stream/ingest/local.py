@@ -14,6 +14,7 @@ from urnstream.state.store.writer import ShardWriter
 from urnstream.state.text.tokenizer import Tokenizer
 from urnstream.stream.ingest.batch import Batch
 from urnstream.stream.ingest.pending import Pending, metered_compactor
+from urnstream.stream.ingest.reasons import Reason
 
 RETRY_SECONDS = 2.0
 QUEUE_SECONDS = 30.0  # how long a commit waits behind another thread's
@@ -77,13 +78,18 @@ class LocalShard:
         else:
             batch.check(Tokenizer("whitespace"))
 
-    def learn(self, batch: Batch) -> None:
-        """Count and commit all of a batch or, if `batch.reasons` then shows a reject, none."""
+    def learn(self, batch: Batch, skip_bad: bool = False) -> None:
+        """Count and commit a batch. Without `skip_bad`, one bad event means none is learned."""
+
+        def is_refused() -> bool:
+            return not skip_bad and bool((batch.reasons > Reason.EMPTY).any())
+
         if not self.is_open:
             batch.check(Tokenizer(batch.first_tokenizer() or "words"))
-        if self.is_open or not batch.reasons.any():  # a refused batch makes no store
-            self.admit(batch)
-        if len(batch.events) and not batch.reasons.any():
+            if is_refused():
+                return  # without making the store
+        self.admit(batch)
+        if self.is_open and len(batch.reasons) and not is_refused():
             pending = self.new_pending()
             pending.add(batch)
             self.commit(pending, lambda position: position)

@@ -4,8 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from urnstream.state.arrays import Floats
 from urnstream.state.counts.counts import Counts
+from urnstream.state.results import Scores
 from urnstream.state.store.compactor import Compactor
 from urnstream.state.store.errors import StoreUnavailableError
 from urnstream.state.store.header import Position
@@ -53,7 +53,7 @@ class Pending:
             _, late, future = self.writer.place(batch.times)
             batch.reject(np.select([future, late], [Reason.FUTURE, Reason.LATE]).astype(np.uint8))
 
-    def add(self, batch: Batch, novelty: Floats | None = None) -> None:
+    def add(self, batch: Batch, scores: Scores | None = None) -> None:
         """Count an admitted batch, its rejects, and its scores if it has been scored."""
         self.rejects += batch.rejects()
         if not len(batch.events):
@@ -67,8 +67,8 @@ class Pending:
             counts = self._counts_of(pane)
             events = batch.events if len(shares) == 1 else batch.events.select(share)
             counts.learn(events, self._tokenizer)
-            if novelty is not None:
-                counts.add_scores(novelty[share])
+            if scores:
+                counts.add_scores(scores.novelty[share], scores.flagged[share])
 
     def absorb(self, other: "Pending") -> None:
         """Move all of `other` here."""

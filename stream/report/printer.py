@@ -2,18 +2,19 @@
 
 import logging
 import os
-from itertools import repeat
+from itertools import compress, repeat
 
 import msgspec
 import numpy as np
 
+from urnstream.state.arrays import Flags
 from urnstream.state.results import Scores, TokenScore
 from urnstream.state.scoring.verdict import WARM_UP_EVENTS
 from urnstream.state.text.events import Events
 from urnstream.state.text.tokenizer import Tokenizer
 from urnstream.stream.ingest.records import pack
 from urnstream.stream.logs import escape
-from urnstream.stream.report.highlight import highlight
+from urnstream.stream.report.highlight import highlight_all
 from urnstream.stream.report.lines import HEADER, MARGIN, escaped, format_lines, shown, text_of
 from urnstream.stream.report.output import Output
 from urnstream.stream.report.repeats import Group, Repeats
@@ -35,30 +36,27 @@ class _Row(msgspec.Struct, gc=False, omit_defaults=True):
 class Printer:
     def __init__(self, output: Output, as_json: bool, explain: bool, only_flagged: bool) -> None:
         self._output = output
-        self._as_json, self._explain, self._only_flagged = as_json, explain, only_flagged
+        self._as_json, self._only_flagged = as_json, only_flagged
         self._wants_header = output.is_terminal and not as_json
-        self._colours = self._wants_header and not os.environ.get("NO_COLOR")
+        colours = self._wants_header and not os.environ.get("NO_COLOR")
+        self.details = {"explain": explain, "symbol_bits": colours}  # what to ask of the scorer
         self._repeats: Repeats | None = None
         self._warming_up = False
         self.scored = 0
 
-    @property
-    def needs_explanations(self) -> bool:
-        return self._explain or self._colours
-
     def print(self, events: Events, scores: Scores, tokenizer: Tokenizer) -> None:
         self.scored += len(events)
         if not self._only_flagged:
-            self._print_events(events, scores, [])
+            self._print_events(events, scores, [], tokenizer)
             return
         self._announce_warm_up(scores)
         self._repeats = self._repeats or Repeats(tokenizer)
-        alerts, risen = self._repeats.add(events, scores.flagged)
+        alerts, risen = self._repeats.add(events, scores)
         if alerts:
             wanted = np.zeros(len(events), np.bool_)
             wanted[list(alerts)] = True
-            picked = _pick(scores, list(alerts))
-            self._print_events(events.select(wanted), picked, list(alerts.values()))
+            counts = list(alerts.values())
+            self._print_events(events.select(wanted), _select(scores, wanted), counts, tokenizer)
         self._print_repeats(risen)
 
     def close(self) -> None:
@@ -74,41 +72,45 @@ class Printer:
             self._warming_up = False
             log.info("warmed up: novel events are flagged from here on")
 
-    def _print_events(self, events: Events, scores: Scores, counts: list[int]) -> None:
+    def _print_events(
+        self, events: Events, scores: Scores, counts: list[int], tokenizer: Tokenizer
+    ) -> None:
         if self._as_json:
             self._output.write(_json_lines(events, scores, counts))
             return
         if self._wants_header:
             self._wants_header = False
             self._output.write(HEADER.encode())
-        if counts or self.needs_explanations:
-            events = pack([self._dress(events, scores, counts, i) for i in range(len(events))])
-        else:
+        if scores.symbol_bits is None:
             events = escaped(events)
-        self._output.write(format_lines(events, scores).data)
-
-    def _dress(self, events: Events, scores: Scores, counts: list[int], index: int) -> str:
-        tokens = scores.explanations[index] if scores.explanations else []
-        text = text_of(events, index)
-        text = highlight(text, tokens) if self._colours else shown(text)
-        if counts and counts[index] > 1:
-            text += f"  [{counts[index]:,} times]"
-        return text + _table(tokens) if self._explain else text
+        else:
+            events = pack(highlight_all(events, scores, tokenizer))
+        notes = {i: f"  [{count:,} times]" for i, count in enumerate(counts) if count > 1}
+        for index, tokens in enumerate(scores.explanations or ()):
+            notes[index] = notes.get(index, "") + _table(tokens)
+        noted = {i: (text_of(events, i) + notes[i]).encode() for i in sorted(notes)}
+        self._output.write(format_lines(events.replace(noted), scores).data)
 
     def _print_repeats(self, groups: list[Group]) -> None:
         if self._as_json:
-            rows = [{"text": g.text, "count": g.count, "repeat": True} for g in groups]
+            rows = [
+                {"text": g.text, **g.figures, "flagged": True, "count": g.count, "repeat": True}
+                for g in groups
+            ]
             self._output.write(msgspec.json.Encoder().encode_lines(rows))
         else:
             lines = (f"{g.count:>{MARGIN - 11},}  times    {shown(g.text)}\n" for g in groups)
             self._output.write("".join(lines).encode())
 
 
-def _pick(scores: Scores, indices: list[int]) -> Scores:
-    *columns, explanations = msgspec.structs.astuple(scores)
-    picked = Scores(*(column[indices] for column in columns))
-    picked.explanations = explanations and [explanations[index] for index in indices]
-    return picked
+def _select(scores: Scores, wanted: Flags) -> Scores:
+    *columns, explanations, symbol_bits = msgspec.structs.astuple(scores)
+    chosen = Scores(*(column[wanted] for column in columns))
+    if explanations is not None:
+        chosen.explanations = list(compress(explanations, wanted))
+    if symbol_bits is not None:
+        chosen.symbol_bits = symbol_bits[wanted.repeat(scores.symbols)]
+    return chosen
 
 
 def _json_lines(events: Events, scores: Scores, counts: list[int]) -> bytes:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from urnstream.state.arrays import Bytes, Flags, Ints, Offsets
+from urnstream.state.arrays import Bytes, Ints, Offsets
 from urnstream.state.kernels.compiler import kernel
 from urnstream.state.kernels.intrinsics import load_word, mix
+from urnstream.state.results import Scores
 from urnstream.state.text.events import Events
 from urnstream.state.text.tokenizer import Tokenizer
 from urnstream.stream.report.lines import text_of
@@ -17,6 +18,7 @@ MAX_GROUPS = 10_000
 QUIET_SECONDS = 3600  # an event that is flagged again after this long is a new alert
 
 _KEPT_CHARACTERS = 500
+_FIGURES = ("bits", "symbols", "unseen", "novelty")
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -25,6 +27,7 @@ class Group:
     """The events that have the same tokens as a flagged one, flagged themselves or not."""
 
     text: str
+    figures: dict[str, float]  # the scores of the flagged one
     count: int
     reported: int
     last_seen: float
@@ -37,14 +40,14 @@ class Repeats:
         self._tokenizer = tokenizer
         self._groups: OrderedDict[int, Group] = OrderedDict()
 
-    def add(self, events: Events, flagged: Flags) -> tuple[dict[int, int], list[Group]]:
+    def add(self, events: Events, scores: Scores) -> tuple[dict[int, int], list[Group]]:
         """The new alerts, as event index to count, and the older groups that are worth a line."""
-        if not self._groups and not flagged.any():
+        if not self._groups and not scores.flagged.any():
             return {}, []
         now, keys = time.monotonic(), self._keys(events)
         alerts: dict[int, int] = {}  # key to index
         risen: list[Group] = []
-        for index in np.flatnonzero(flagged).tolist():
+        for index in np.flatnonzero(scores.flagged).tolist():
             key = int(keys[index])
             group = self._groups.get(key)
             if key not in alerts and (not group or now - group.last_seen > QUIET_SECONDS):
@@ -57,9 +60,11 @@ class Repeats:
         counts = {}
         for key, total in zip(repeated.tolist(), totals.tolist(), strict=True):
             if key in alerts:
-                text = text_of(events, alerts[key])[:_KEPT_CHARACTERS]
-                self._groups[key] = Group(text, total, total, now)
-                counts[alerts[key]] = total
+                index = alerts[key]
+                text = text_of(events, index)[:_KEPT_CHARACTERS]
+                figures = {name: getattr(scores, name)[index].item() for name in _FIGURES}
+                self._groups[key] = Group(text, figures, total, total, now)
+                counts[index] = total
                 continue
             group = self._groups[key]
             self._groups.move_to_end(key)

@@ -187,7 +187,7 @@ def test_posted_events_are_all_or_nothing(store):
         assert refused.rejects() == {"tokens": 1}
         assert Store(store).read_settings() is None
         shard.learn(Batch.of(Events.of([["A"]])))
-        shard.learn(Batch.of(Events.of(["good", " "])))
+        shard.learn(Batch.of(Events.of(["good", [""] * 2])))
     assert tokens_in(store) == {"A": 1}
 
 
