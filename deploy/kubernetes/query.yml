@@ -1,0 +1,70 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: urnstream-query
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {app.kubernetes.io/name: urnstream, app.kubernetes.io/component: query}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: urnstream, app.kubernetes.io/component: query}
+      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "8470"}
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false # a Service named urnstream would set URNSTREAM_PORT
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: query
+          image: urnstream
+          args: [urnstream, serve, --host, 0.0.0.0]
+          envFrom:
+            - configMapRef: {name: urnstream}
+            - secretRef: {name: urnstream}
+          ports:
+            - {name: http, containerPort: 8470}
+          # On a processor unlike the one that built the image, the kernels compile again.
+          startupProbe:
+            httpGet: {path: /healthz, port: http}
+            periodSeconds: 2
+            failureThreshold: 90
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            timeoutSeconds: 5
+            periodSeconds: 5
+          resources:
+            requests: {cpu: "1", memory: 4Gi}
+            limits: {cpu: "2", memory: 4Gi} # --max-memory follows this limit
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - name: tmp
+          emptyDir: {sizeLimit: 256Mi}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: urnstream-query
+spec:
+  selector: {app.kubernetes.io/name: urnstream, app.kubernetes.io/component: query}
+  ports:
+    - {name: http, port: 8470, targetPort: http}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: urnstream-query
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: {app.kubernetes.io/name: urnstream, app.kubernetes.io/component: query}
