@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -28,7 +28,7 @@ from urnstream.state.results import (
     Stats,
 )
 from urnstream.state.scoring import scorer
-from urnstream.state.text.events import Events, Token
+from urnstream.state.text.events import Events, Token, spell
 from urnstream.state.text.intake import Texts, batches_of, checked, first_tokenizer
 from urnstream.state.text.tokenizer import Tokenizer
 from urnstream.state.text.tokens import Tokens
@@ -130,14 +130,11 @@ class Model:
         self, tokens: Token | Iterable[Token], context: Context = None, theta: Theta = None
     ) -> Prediction:
         """(c(w) + θ·H(w)) / (θ + n) or, given the event so far as `context`, P(w | context)."""
-        predictor, asked = self._predictor(), self._normalise(tokens)
-        value, ids = predictor.theta(theta), self.counts.vocabulary.find(asked)
-        mixture = predictor.mix(ids, self._context(context), value)
-        base_bits = predictor.base_bits(asked, ids, predicts_ends=context is not None)
-        counts, mass = self.counts.vocabulary.counts[ids], value / (value + self.counts.n)
-        return Prediction(
-            counts, mixture.probabilities(base_bits), mixture.bits(base_bits), value, mass
-        )
+        predictor, asked = self._predictor(), _as_list(tokens)
+        value = predictor.theta(theta)
+        if len(asked) == 1 and context is None:
+            return predictor.predict_one(self.tokenizer.normalise_one(spell(asked[0])), value)
+        return predictor.predict(self.tokenizer.normalise(asked), self._context(context), value)
 
     def next(self, context: Context = None, k: int = 10, theta: Theta = None) -> NextTokens:
         """The k likeliest of the tokens seen so far."""
@@ -225,13 +222,7 @@ class Model:
         return cls.over(*load_model(path), prior)
 
     def _normalise(self, tokens: Token | Iterable[Token]) -> Tokens:
-        if isinstance(tokens, np.ndarray):
-            tokens = tokens.tolist()
-        return self.tokenizer.normalise(
-            list(tokens)
-            if not isinstance(tokens, str) and isinstance(tokens, Iterable)
-            else [tokens]
-        )
+        return self.tokenizer.normalise(_as_list(tokens))
 
     def _context(self, context: Context) -> Ids | None:
         if context is None:
@@ -241,6 +232,15 @@ class Model:
             self.tokenizer.split(Events.of([context])) if is_text else self._normalise(context)
         )
         return self._predictor().context_after(opening)
+
+
+def _as_list(tokens: Any) -> list[Token]:
+    if isinstance(tokens, list):
+        return tokens
+    if isinstance(tokens, np.ndarray):
+        return list(tokens.ravel().tolist())
+    is_one = isinstance(tokens, str | bytes) or not isinstance(tokens, Iterable)
+    return [tokens] if is_one else list(tokens)
 
 
 def _check_size(name: str, size: int, limit: int, least: int = 1) -> None:

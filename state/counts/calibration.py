@@ -1,4 +1,4 @@
-"""The histogram of novelty scores that the verdict calibrates itself on. It adds, like any count."""
+"""The histogram of novelty scores that calibrates the verdict. It adds, like any count."""
 
 import numpy as np
 

@@ -6,7 +6,7 @@ but its first. A 1-gram's id is its token's, and its context is the one record o
 
 import numpy as np
 
-from urnstream.state.arrays import Hashes, Ids, Ints, Records, with_room
+from urnstream.state.arrays import Hashes, Ids, Integer, Ints, Records, with_room
 from urnstream.state.counts import index
 from urnstream.state.counts.index import ABSENT, AHEAD, after, candidate, home, id_at, occupy
 from urnstream.state.kernels.compiler import inline, kernel
@@ -165,7 +165,7 @@ def add_counts(
         if (ids[item] == ABSENT) | (amounts[item] == 0):
             continue
         gram, context = grams[ids[item]], followers[contexts[item]]
-        old = np.int64(gram["count"])
+        old: Integer = np.int64(gram["count"])
         gram["count"] = new = old + amounts[item]
         context["total"] += amounts[item]
         context["once"] += np.int64(new == 1) - np.int64(old == 1)

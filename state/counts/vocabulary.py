@@ -1,10 +1,11 @@
 """Tokens to ids, with each token's count."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from urnstream.state.arrays import Bytes, Hashes, Ids, Ints, Offsets, Records, with_room
+from urnstream.state.arrays import Bytes, Hashes, Ids, Integer, Ints, Offsets, Records, with_room
 from urnstream.state.counts import index
 from urnstream.state.counts.index import ABSENT, AHEAD, after, candidate, home, id_at, occupy
 from urnstream.state.kernels.compiler import inline, kernel
@@ -20,6 +21,7 @@ ENTRY = np.dtype([("head", "u8"), ("tail", "u8"), ("length", "i8"), ("count", "i
 _LOAD = 0.4
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _LOW_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
+_PADDING_BYTES = bytes(PADDING)
 _PACKED_AT_ONCE = 1 << 14  # times the longest token, this must fit an Offset
 
 
@@ -60,9 +62,14 @@ class Vocabulary:
         """Each token's id, or ABSENT."""
         return self._probe(tokens, insert=False, amount=0)
 
+    def count_of(self, spelling: bytes) -> int:
+        """`find` for one token, without the cost of a batch."""
+        table = self._slots, self.entries, self._offsets, self._spellings
+        return _count_of(*table, spelling + _PADDING_BYTES, index.SEED)
+
     def intern(self, tokens: Tokens, amount: int) -> Ids:
         """Each token's id, a new one if need be. Each occurrence adds `amount` to its count."""
-        self.reserve(len(tokens.starts), len(tokens.data) + PADDING * len(tokens.starts))
+        self.reserve(len(tokens.starts), len(tokens.data))
         return self._probe(tokens, insert=True, amount=amount)
 
     def reserve(self, types: int, spelling_bytes: int) -> None:
@@ -117,23 +124,38 @@ def hash_tokens(tokens: Tokens, seed: np.uint64) -> Hashes:
 
 
 @inline
-def _edges(data: Bytes, start: int, length: int) -> tuple[np.uint64, np.uint64]:
+def _edges(data: Bytes, start: Integer, length: Integer) -> tuple[np.uint64, np.uint64]:
     """The first and last 8 bytes. In a short token they are the same, filled out with zeros."""
     short = min(length, 8)
     own = _LOW_BYTES[np.uint64(short)]
     return load_word(data, start) & own, load_word(data, start + length - short) & own
 
 
+@inline
+def _hash_one(data: Bytes, start: Integer, length: Integer, seed: np.uint64) -> np.uint64:
+    head, tail = _edges(data, start, length)
+    other_seed = mix(seed, _MULTIPLIER) ^ _MULTIPLIER
+    if length > 16:
+        for at in range(start + 8, start + length - 8, 8):
+            head = mix(head ^ seed, load_word(data, at) ^ other_seed)
+    return np.uint64(mix(mix(head ^ seed, tail ^ other_seed) + np.uint64(length), _MULTIPLIER))
+
+
 @kernel
 def _hash(data: Bytes, starts: Offsets, ends: Offsets, seed: np.uint64, hashes: Hashes) -> None:
-    other_seed = mix(seed, _MULTIPLIER) ^ _MULTIPLIER
     for item in range(len(starts)):
         start, length = np.int64(starts[item]), np.int64(np.uint32(ends[item] - starts[item]))
-        head, tail = _edges(data, start, length)
-        if length > 16:
-            for at in range(start + 8, start + length - 8, 8):
-                head = mix(head ^ seed, load_word(data, at) ^ other_seed)
-        hashes[item] = mix(mix(head ^ seed, tail ^ other_seed) + np.uint64(length), _MULTIPLIER)
+        hashes[item] = _hash_one(data, start, length, seed)
+
+
+@kernel
+def _count_of(
+    slots: Ids, entries: Records, offsets: Ints, spellings: Bytes, padded: Any, seed: np.uint64
+) -> int:
+    length = len(padded) - PADDING
+    hashed = _hash_one(padded, 0, length, seed)
+    slot = _search(slots, entries, offsets, spellings, hashed, padded, 0, length)
+    return int(entries[id_at(slots, slot)]["count"])
 
 
 @kernel
@@ -160,14 +182,8 @@ def _probe(
         start, length = np.int64(starts[item]), np.int64(np.uint32(ends[item] - starts[item]))
         found = np.uint64(ids[item])
         if not _holds(entries, offsets, spellings, found, data, start, length):
-            slot = candidate(slots, hashes[item], home(slots, hashes[item]))
-            while True:
-                found = id_at(slots, slot)
-                if found == ABSENT or _holds(
-                    entries, offsets, spellings, found, data, start, length
-                ):
-                    break
-                slot = candidate(slots, hashes[item], after(slots, slot))
+            slot = _search(slots, entries, offsets, spellings, hashes[item], data, start, length)
+            found = id_at(slots, slot)
             if found == ABSENT and insert:
                 occupy(slots, slot, hashes[item], size)
                 _append(entries, offsets, spellings, size, data, start, length)
@@ -181,14 +197,34 @@ def _probe(
 
 
 @inline
+def _search(
+    slots: Ids,
+    entries: Records,
+    offsets: Ints,
+    spellings: Bytes,
+    hashed: np.uint64,
+    data: Bytes,
+    start: Integer,
+    length: Integer,
+) -> np.uint64:
+    """The token's slot, or the empty one where it belongs."""
+    slot = candidate(slots, hashed, home(slots, hashed))
+    while slots[slot] != ABSENT:
+        if _holds(entries, offsets, spellings, id_at(slots, slot), data, start, length):
+            break
+        slot = candidate(slots, hashed, after(slots, slot))
+    return slot
+
+
+@inline
 def _holds(
     entries: Records,
     offsets: Ints,
     spellings: Bytes,
     token_id: np.uint64,
     data: Bytes,
-    start: int,
-    length: int,
+    start: Integer,
+    length: Integer,
 ) -> bool:
     entry, (head, tail) = entries[token_id], _edges(data, start, length)
     if (entry["head"] ^ head) | (entry["tail"] ^ tail) | np.uint64(entry["length"] ^ length):
@@ -207,8 +243,8 @@ def _append(
     spellings: Bytes,
     token_id: int,
     data: Bytes,
-    start: int,
-    length: int,
+    start: Integer,
+    length: Integer,
 ) -> None:
     entry = entries[token_id]
     entry["head"], entry["tail"] = _edges(data, start, length)

@@ -1,10 +1,11 @@
 """The base measure H. It is handled as code lengths, −log₂ H, since long tokens underflow."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from urnstream.state.arrays import Floats, Ids, Ints, Offsets
+from urnstream.state.arrays import Floats, Ids, Ints
 from urnstream.state.counts.index import ABSENT
 from urnstream.state.counts.vocabulary import FIRST_TYPE, Vocabulary
 from urnstream.state.errors import UsageError
@@ -29,7 +30,10 @@ class Base:
             self._weights = np.bincount(ids, list(prior.weights.values()))  # type: ignore[assignment]
             self.listed = self._listing.tokens(np.arange(FIRST_TYPE, self._listing.size))
         leftover = 1 - math.fsum(self._weights)
-        self._leftover_bits = -math.log2(leftover) if leftover > ROUNDING else math.inf
+        leftover_bits = -math.log2(leftover) if leftover > ROUNDING else math.inf
+        self._bits_per_byte, self._fixed_bits = BITS_PER_BYTE, BITS_PER_BYTE + leftover_bits
+        if self.outcomes is not None:
+            self._bits_per_byte, self._fixed_bits = 0.0, math.log2(self.outcomes)
 
     @property
     def is_diffuse(self) -> bool:
@@ -41,13 +45,13 @@ class Base:
             raise UsageError(f"--base uniform:{self.outcomes} is too few for {types:,} types{ends}")
 
     def bits(self, tokens: Tokens) -> Floats:
-        bits = self.unlisted_bits(tokens.ends - tokens.starts)
+        bits: Floats = self.unlisted_bits(tokens.ends - tokens.starts)
         if self.listed is not None:
             bits = _with_weights(bits, self._weights[self._listing.find(tokens)])
         return bits
 
     def bits_by_id(self, vocabulary: Vocabulary, ids: Ids | Ints | slice) -> Floats:
-        bits = self.unlisted_bits(vocabulary.lengths[ids])
+        bits: Floats = self.unlisted_bits(vocabulary.lengths[ids])
         if self.listed is not None:
             weights = np.zeros(vocabulary.size)
             weights[vocabulary.find(self.listed)] = self._weights[FIRST_TYPE:]
@@ -55,10 +59,8 @@ class Base:
             bits = _with_weights(bits, weights[ids])
         return bits
 
-    def unlisted_bits(self, lengths: Ints | Offsets) -> Floats:
-        if self.outcomes is not None:
-            return np.full(len(lengths), math.log2(self.outcomes))
-        return lengths * BITS_PER_BYTE + (BITS_PER_BYTE + self._leftover_bits)
+    def unlisted_bits(self, lengths: Any) -> Any:
+        return lengths * self._bits_per_byte + self._fixed_bits
 
 
 def _with_weights(bits: Floats, weights: Floats) -> Floats:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from urnstream.state.arrays import Floats
+from urnstream.state.arrays import Floats, Records
 from urnstream.state.posterior.census import Census, Spectrum
 from urnstream.state.posterior.special import harmonic, log_rising
 
@@ -46,10 +46,11 @@ def fit_level_theta(totals: Spectrum, grams: int) -> float:
 
 
 def _evidence_slope(census: Census) -> Callable[[float], float]:
-    """d log evidence / dθ. A type's first token gives 1/θ; its repeats matter only if H is not tiny."""
-    masses = repeats = types = np.zeros(0)
+    """d log evidence / dθ. A type's first token gives 1/θ; its repeats need H not to be tiny."""
+    masses: Records = np.zeros(0)
+    repeats = types = masses
     if census.base.outcomes is not None:
-        counts, types = census.spectrum  # type: ignore[assignment]
+        counts, types = census.spectrum
         masses, repeats = np.full(len(counts), 1 / census.base.outcomes), counts - 1.0
     elif census.base.listed is not None:
         ids = census.vocabulary.find(census.base.listed)
@@ -94,6 +95,6 @@ def fit_pitman_yor(census: Census, start: float) -> tuple[float, float]:
     if n < 2:
         return start, 1e-6
     bounds = [(math.log(_LOWEST_THETA), 2 * math.log(n)), (1e-6, 1 - 1e-6)]
-    guess = np.clip([math.log(start) - 1, 0.3], *zip(*bounds, strict=True))
+    guess = [math.log(max(start / 2, _LOWEST_THETA)), 0.3]
     best = minimize(surprise, guess, method="Nelder-Mead", bounds=bounds, options={"xatol": 1e-6})
     return math.exp(best.x[0]), float(best.x[1])

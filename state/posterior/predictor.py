@@ -1,5 +1,6 @@
 """The posterior predictive for one state of the counts, with or without a context."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +16,7 @@ from urnstream.state.posterior.base import Base
 from urnstream.state.posterior.census import Census, largest
 from urnstream.state.posterior.prior import Prior, Theta, parse_theta
 from urnstream.state.posterior.smoothing import Mixture, Smoothing
+from urnstream.state.results import Prediction
 from urnstream.state.text.tokens import Tokens
 
 
@@ -64,6 +66,26 @@ class Predictor:
         if context is None:
             return Mixture.without_context(self.counts.vocabulary.counts[ids], theta, self.counts.n)
         return self.smoothing.mix(self.counts.ngrams, self.counts.ngrams.branch(context, ids))
+
+    def predict(self, tokens: Tokens, context: Ids | None, theta: float) -> Prediction:
+        vocabulary = self.counts.vocabulary
+        ids = vocabulary.find(tokens)
+        base_bits = self.base_bits(tokens, ids, predicts_ends=context is not None)
+        mixture, mass = self.mix(ids, context, theta), theta / (theta + self.counts.n)
+        answers = mixture.probabilities(base_bits), mixture.bits(base_bits)
+        return Prediction(vocabulary.counts[ids], *answers, theta, mass)
+
+    def predict_one(self, spelling: bytes, theta: float) -> Prediction:
+        """`predict` without a context, in scalars: arrays of one item cost ten times as much."""
+        count, total = self.counts.vocabulary.count_of(spelling), theta + self.counts.n
+        mass, base_bits = theta / total, self.base.unlisted_bits(len(spelling))
+        if self.base.listed is not None or (not count and self.counts.types == self.base.outcomes):
+            return self.predict(Tokens.of([spelling]), None, theta)
+        probability = count / total + mass * math.exp2(-base_bits)
+        bits = -math.log2(probability) if count else base_bits - math.log2(mass)
+        return Prediction(
+            np.array((count,)), np.array((probability,)), np.array((bits,)), theta, mass
+        )
 
     def likeliest(self, context: Ids | None, theta: float, k: int) -> tuple[Ints, Floats]:
         """A symbol that never followed the last token ranks as it does with no token before, so

@@ -69,7 +69,8 @@ class Smoothing(NamedTuple):
     def mix_and_learn(self, ngrams: Ngrams, paths: Paths, ends: Ints, amounts: Ints) -> Mixture:
         """Event by event: predict its symbols, then add its `amounts`, if there are any."""
         mixture = Mixture.of_base(paths.grams.shape[1])
-        _mix_events(*ngrams.tables(), ngrams.rare, *self, *paths, ends, amounts, *mixture)
+        model = *ngrams.tables(), ngrams.rare, self.thetas, self.discounted
+        _mix_events(*model, paths.contexts, paths.grams, ends, amounts, *mixture)
         return mixture
 
 

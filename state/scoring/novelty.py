@@ -27,8 +27,9 @@ class Measures(NamedTuple):
 
 
 def measure(symbols: Symbols, order: int) -> Measures:
-    kinds = np.float64, np.int64, np.int64, np.float64, np.bool_
-    measures = Measures(*(np.empty(len(symbols.ends), kind) for kind in kinds))
+    size = len(symbols.ends)
+    (bits, novelty), (count, unseen) = np.empty((2, size)), np.empty((2, size), np.int64)
+    measures = Measures(bits, count, unseen, novelty, np.empty(size, np.bool_))
     _, backoff, matched = symbols.mixture
     _measure(symbols.ids, symbols.ends, symbols.bits, backoff, matched, order, *measures)
     return measures

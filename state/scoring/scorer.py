@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from urnstream.state.arrays import Records
 from urnstream.state.counts.counts import CHUNK_BYTES
 from urnstream.state.posterior.predictor import Predictor
 from urnstream.state.posterior.prior import Theta
@@ -32,7 +33,7 @@ class Scorer:
         self._predictor, self._learn, self._theta = predictor, learn, theta
         self._flag_rate = verdict.check_flag_rate(flag_rate)
         self._estimate = verdict.estimate_threshold(predictor().census, self._flag_rate)
-        self._columns = [[np.zeros(0, kind)] for kind in _COLUMN_TYPES]
+        self._columns: list[list[Records]] = [[np.zeros(0, kind)] for kind in _COLUMN_TYPES]
         self._explanations: list[list[TokenScore]] | None = [] if explain else None
         self._symbol_bits = [np.zeros(0)] if symbol_bits else None
 

@@ -13,7 +13,7 @@ MARK, PICTURE, FLAG_LETTER = 4, 5, 6
 
 PAGE_BITS = 8
 
-_INVISIBLE = regex.compile(r"[\xad\u061c\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_INVISIBLE = regex.compile(r"[\xad\u061c\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff]")
 _UNSTABLE = regex.compile(r"\P{NFC_Quick_Check=Yes}")
 _ROLES = [
     (regex.compile(pattern), role)

@@ -7,7 +7,7 @@ commas and calendar names beside them. No rule knows any particular system's log
 
 import numpy as np
 
-from urnstream.state.arrays import Bytes, Flags, Hashes, Ints, Offsets
+from urnstream.state.arrays import Bytes, Flags, Hashes, Integer, Ints, Offsets
 from urnstream.state.kernels.compiler import inline, kernel
 from urnstream.state.kernels.intrinsics import LANES, bytes_between, load_word
 from urnstream.state.text.split import WORD
@@ -112,7 +112,7 @@ def _ends_host(text: Bytes, starts: Offsets, ends: Offsets, word: int, dots: int
 
 @inline
 def _is_among(names: Hashes, text: Bytes, start: int, end: int) -> bool:
-    length = np.int64(end) - start
+    length: Integer = np.int64(end) - start
     first_bytes = load_word(text, start) & ~np.uint64(0) >> np.uint64(64 - 8 * min(length, 8))
     found = False
     for index in range(len(names)):
@@ -156,7 +156,7 @@ def _take_in(
     if count > opening and kinds[count - 1] == _DASH and ends[count - 1] == start:
         count -= 1
     while count > opening:
-        token = count - 1 - (kinds[count - 1] == _COMMA)
+        token = count - (2 if kinds[count - 1] == _COMMA else 1)
         if token < opening:
             break
         if kinds[token] == _MASKED:

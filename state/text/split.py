@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from urnstream.state.arrays import Bytes, Flags, Hashes, Ints, Offsets
+from urnstream.state.arrays import Bytes, Flags, Hashes, Integer, Ints, Offsets
 from urnstream.state.kernels.compiler import inline, kernel
 from urnstream.state.kernels.intrinsics import LANES, bytes_between, count_bits, lowest_bit
 from urnstream.state.text.events import TOKEN_SEPARATOR, Events
@@ -52,7 +52,7 @@ def split(marked: Marked, ends: Ints) -> Tokens:
 
 
 @inline
-def is_between(byte: int, low: int, high: int) -> np.bool_:
+def is_between(byte: Integer, low: int, high: int) -> np.bool_:
     return np.uint8(byte - low) <= np.uint8(high - low)
 
 

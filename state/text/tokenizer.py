@@ -62,11 +62,13 @@ class Tokenizer:
         tokens = self.split(Events.from_items(spellings))
         if np.array_equal(tokens.event_ends, np.arange(1, len(asked) + 1)):
             return tokens
-        return Tokens.of([self._normalise_one(spelling) for spelling in spellings])
+        return Tokens.of([self.normalise_one(spelling) for spelling in spellings])
 
-    def _normalise_one(self, spelling: bytes) -> bytes:
-        if not spelling:
+    def normalise_one(self, spelling: bytes) -> bytes:
+        if self.accepts_tokens or not spelling:
             return spelling
+        if self.name == "words" and spelling.isalnum():
+            return spelling.lower()
         if self.name == "log" and spelling.decode() == show(MASK):
             return MASK
         pieces = self.split(Events.from_items([spelling])).spellings()

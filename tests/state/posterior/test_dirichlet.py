@@ -140,3 +140,12 @@ def test_ties_go_by_spelling():
 def test_a_bad_prior_is_named(prior):
     with pytest.raises(UsageError, match=next(iter(prior))):
         Model(**prior)
+
+
+@pytest.mark.parametrize("base", ["spelling", "uniform:4", "uniform:9"])
+def test_one_token_gets_the_answer_that_it_gets_in_a_list(base):
+    model, tokens = worked(base=base), ["The", "cat", "É", "", 5, "x" * 200]
+    together = model.predict(tokens)
+    for field in "counts", "probabilities", "bits":
+        alone = [getattr(model.predict(token), field)[0] for token in tokens]
+        assert alone == approx(getattr(together, field), rel=1e-14, abs=0)

@@ -12,7 +12,7 @@ from urnstream.state.text.tokenizer import Tokenizer
 
 seeded = settings(derandomize=True, deadline=None, max_examples=200, database=None)
 
-SOLO = r"[\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Line_Break=Complex_Context}\p{Extended_Pictographic}]"
+SOLO = r"[\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Line_Break=SA}\p{Extended_Pictographic}]"
 MARK = r"[\p{M}\p{Emoji_Modifier}\u200c\u200d]"
 LETTER = rf"(?:(?!{SOLO})[\p{{L}}\p{{N}}\p{{Pc}}])"
 REFERENCE_WORD = regex.compile(
