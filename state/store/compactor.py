@@ -17,6 +17,7 @@ from urnstream.state.store.store import Store
 from urnstream.state.store.window import latest
 
 GRACE_SECONDS = 30.0  # superseded files spare readers a reload, and can rebuild their snapshot
+GRACE_COMMITS = 512  # ends the grace sooner, or rapid commits would pile up files
 RETRY_SECONDS = 30.0
 ABANDONED_SECONDS = 300.0  # a shard so quiet has no writer, so anyone may expire its panes
 TICK_SECONDS = 0.25
@@ -110,9 +111,12 @@ class Compactor:
         listed = store.list_blocks(shard)[shard]
         while merged := {block for block in snapshots.ready_to_merge(listed) if self._merge(block)}:
             listed |= merged
+        newest = max((block.last for block in listed), default=0)
+        if window := store.settings.window:
+            grace = min(grace, window / 4)  # superseded files keep their expired panes
         for block, superseded in snapshots.outermost(listed).items():
             try:
-                self._shrink(block, superseded, grace)
+                self._shrink(block, superseded, grace * (newest - block.last < GRACE_COMMITS))
             except UrnstreamError as error:
                 self._report(shard, error)
 

@@ -1,10 +1,11 @@
 import fcntl
 from collections import Counter
 
+from tests.state.store.in_memory import MemoryBackend
 from tests.state.store.support import Feed, counted, first_lines, line, new_store, read_all, spans
 from tests.support import wait_until
 from urnstream.state.store import blocks
-from urnstream.state.store.compactor import GRACE_SECONDS, RETRY_SECONDS, Compactor
+from urnstream.state.store.compactor import GRACE_COMMITS, GRACE_SECONDS, RETRY_SECONDS, Compactor
 from urnstream.state.store.local import TEMPORARY
 from urnstream.state.store.replica import Replica
 
@@ -31,6 +32,13 @@ def test_superseded_files_stay_for_the_grace_period(store, clock):
     clock.now += GRACE_SECONDS
     feed.compactor.work()
     assert spans(store) == [(1, 8)]
+
+
+def test_rapid_commits_do_not_pile_up_files(clock):
+    feed = Feed(new_store(MemoryBackend(), clock=clock))
+    for _ in range(24):
+        feed.commit_many(64).compactor.work()
+    assert len(spans(feed.store)) < 2 * GRACE_COMMITS
 
 
 def test_snapshots_are_made_in_the_background_and_later_heads_tell_of_them(store, clock):

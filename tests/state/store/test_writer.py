@@ -1,6 +1,8 @@
 import resource
 import shutil
 import stat
+import subprocess
+import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -68,6 +70,11 @@ def test_racing_writers_leave_the_exact_sum(store, root):
     with ThreadPoolExecutor() as pool:
         list(pool.map(write, "abc"))
     assert read_all(store) == Counter(a=30, b=30, c=30)
+
+
+def test_kill_9_at_any_step_of_a_commit_snapshot_or_clean_up(tmp_path, pytestconfig):
+    command = [sys.executable, "-m", "tests.state.store.crashes", tmp_path]
+    assert int(subprocess.check_output(command, cwd=pytestconfig.rootpath)) > 50
 
 
 def test_a_full_disk_loses_nothing_and_leaves_nothing(store, root):
