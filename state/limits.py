@@ -6,6 +6,7 @@ MAX_ORDER = 5
 MAX_EVENT_BYTES = 4 << 20
 MAX_TOKEN_BYTES = 64 << 10
 MAX_REQUEST_BYTES = 16 << 20
+MAX_HEAD_BYTES = 64 << 10  # a request's line and headers
 MAX_WAITING_BYTES = 128 << 20  # of HTTP requests in a queue; a small one counts as 64 KiB
 MAX_URN_TOKENS = 10_000
 MAX_BATCH_BYTES = 64 << 20  # one Kafka record batch, decompressed

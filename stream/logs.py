@@ -4,6 +4,7 @@ import json
 import logging
 import re
 import sys
+import threading
 import traceback
 from datetime import UTC, datetime
 from pathlib import Path
@@ -57,6 +58,9 @@ def start() -> None:
     """Libraries are held to warnings at any level: their debug logs hold events and passwords."""
     logging.basicConfig(handlers=[_lines], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
+    threading.excepthook = lambda failure: logging.getLogger("urnstream").error(
+        "a thread failed", exc_info=failure.exc_value
+    )
     set_level("info")
 
 

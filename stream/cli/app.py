@@ -1,5 +1,6 @@
 """The `urnstream` command: its subcommands, and how an error becomes an exit status."""
 
+import io
 import logging
 import sys
 from typing import Annotated, Any, NoReturn
@@ -90,6 +91,8 @@ def _fail(status: int, message: object) -> NoReturn:
 
 def main() -> None:
     logs.start()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that are not UTF-8
     try:
         build_cli()(prog_name="urnstream")
     except UsageError as error:

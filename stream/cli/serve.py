@@ -87,8 +87,6 @@ def run(
         from urnstream.stream.http.events import Intake
         from urnstream.stream.http.guard import Guard
         from urnstream.stream.ingest.local import LocalShard
-        from urnstream.stream.kafka.consumer import Consumer
-        from urnstream.stream.kafka.job import Job
         from urnstream.stream.query.worker import QueryWorker
         from urnstream.stream.service import serving_queries
 
@@ -98,6 +96,9 @@ def run(
         worker = QueryWorker(Store(store, max_memory), prior, wanted=wanted)
         consumer = None
         if from_kafka:
+            from urnstream.stream.kafka.consumer import Consumer
+            from urnstream.stream.kafka.job import Job
+
             job = Job.of(
                 *(kafka, topic, kafka_option, format, field, time_field, encoding),
                 group=group,

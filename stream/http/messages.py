@@ -1,13 +1,17 @@
 """Requests and responses, thin enough that a lookup costs little more than an empty route."""
 
 from collections.abc import Awaitable, Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
-from starlette.types import Receive, Scope
 
 from urnstream.state.errors import UrnstreamError
 from urnstream.state.limits import MAX_REQUEST_BYTES, check_limit
+
+# ASGI's own terms
+Scope = dict[str, Any]
+Receive = Callable[[], Awaitable[dict[str, Any]]]
+Send = Callable[[dict[str, Any]], Awaitable[None]]
 
 Headers = tuple[tuple[bytes, bytes], ...]
 

@@ -9,12 +9,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 import uvicorn
-from starlette.types import Receive, Scope, Send
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from urnstream.state.errors import LimitError, UrnstreamError, UsageError
+from urnstream.state.limits import MAX_HEAD_BYTES
 from urnstream.stream import logs, metrics
 from urnstream.stream.http.guard import Guard
-from urnstream.stream.http.messages import Refusal, Request, Response, Route
+from urnstream.stream.http.messages import Receive, Refusal, Request, Response, Route, Scope, Send
 
 log = logging.getLogger(__name__)
 
@@ -68,6 +69,19 @@ def _error_response(error: Exception) -> Response:
     return Refusal(500, "internal error: see the worker's log").response
 
 
+class _BoundedProtocol(HttpToolsProtocol):
+    """uvicorn would gather headers without end, before any guard saw them."""
+
+    _head_bytes = 0
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        in_head = self.scope is not None and "path" not in self.scope
+        self._head_bytes = self._head_bytes + len(data) if in_head else 0
+        if self._head_bytes > MAX_HEAD_BYTES and not self.transport.is_closing():
+            self.send_400_response(f"The request's head is past {MAX_HEAD_BYTES:,} bytes.")
+
+
 def listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -84,7 +98,7 @@ def serving(app: App, listener: socket.socket) -> Iterator[str]:
     config = uvicorn.Config(
         app,
         loop="uvloop",
-        http="httptools",
+        http=_BoundedProtocol,
         ws="none",
         lifespan="off",
         log_config=None,

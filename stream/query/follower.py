@@ -59,6 +59,16 @@ class Follower:
             with worker.lock:
                 self._warm_up()
                 self._take_figures()
+        self._log_changes()
+
+    def _log_changes(self) -> None:
+        worker = self._worker
+        if not self.has_looked and worker.is_loaded:
+            log.info(
+                "ready, with %s tokens from %s",
+                f"{self._figures['model_tokens']:,}",
+                worker.store.location,
+            )
         reason = worker.stale_reason()
         if reason and not self._was_stale:
             log.warning("answers are stale: %s", reason)

@@ -1,3 +1,4 @@
+import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -106,6 +107,13 @@ def test_a_request_past_the_limit_is_refused_unread(worker):
         with pytest.raises(UsageError, match="k"):
             client.next(k=0)
         assert client.predict("disk").counts == [4]
+
+
+def test_endless_headers_are_cut_off(worker):
+    host, port = worker.url.removeprefix("http://").split(":")
+    with socket.create_connection((host, port)) as connection:
+        connection.sendall(b"GET /healthz HTTP/1.1\r\nX: ".ljust(limits.MAX_HEAD_BYTES + 1, b"x"))
+        assert connection.recv(100).startswith(b"HTTP/1.1 400")
 
 
 @pytest.mark.parametrize(
