@@ -35,8 +35,8 @@ class _LastFailure(logging.Handler):
     cause = "no answer"
 
     def emit(self, record: logging.LogRecord) -> None:
-        if record.msg == "Connection failed: %s":
-            self.cause = record.getMessage()
+        if str(record.msg).startswith("Bootstrap connection to") and isinstance(record.args, tuple):
+            self.cause = str(record.args[1])
 
 
 # The library repeats each failure many times a second, and can quote whole responses.
@@ -86,7 +86,7 @@ class Cluster:
             brokers = ",".join(self._config["bootstrap_servers"])
             raise KafkaOutageError(
                 f"cannot reach Kafka at {brokers} ({_last_failure.cause}): check --kafka, and "
-                "--kafka-option security_protocol"
+                "the TLS and SASL settings of --kafka-option"
             ) from None
 
     def request(self, message: Any, broker: int | None = None) -> Any:

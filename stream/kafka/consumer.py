@@ -93,9 +93,7 @@ class Consumer:
     def _consume(self, cluster: Cluster, topic: Topic, compactor: Compactor) -> None:
         job, store = self._job, self._store
         if job.until_end and self._finish_line is None:
-            starts = cluster.log_starts(topic.name, topic.leaders)
-            ends = cluster.log_ends(topic.name, topic.leaders)
-            self._finish_line = {p: end for p, end in ends.items() if end > starts[p]}
+            self._finish_line = cluster.log_ends(topic.name, topic.leaders)
         scorer = LiveScorer(store, job.prior, job.flag_rate) if job.scores_topic else None
         outlets = Outlets(cluster, job, topic)
         tools = Tools(job, store, compactor, Decoder(job.events), outlets, scorer)

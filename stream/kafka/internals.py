@@ -60,8 +60,13 @@ def must_join(consumer: Any) -> bool:
 
 def join(consumer: Any, timeout: float, stop: threading.Event) -> bool:
     """Waits for the group's rebalance to end. After False the consumer can only be closed."""
-    start = consumer._coordinator.ensure_active_group_async
-    joining = consumer._manager.call_soon(start, timeout * 1000)
+
+    async def join_with_fresh_metadata() -> Any:
+        """A leader that has yet to hear of the topic would share out no partitions."""
+        await consumer._manager.wait_for(consumer._cluster.request_update(), timeout * 1000)
+        return await consumer._coordinator.ensure_active_group_async(timeout * 1000)
+
+    joining = consumer._manager.call_soon(join_with_fresh_metadata)
     while not joining.is_done:
         if stop.wait(0.005):
             return False

@@ -36,6 +36,7 @@ class Session:
         self._tools, self._reader, self._holdings = tools, reader, holdings
         self._health, self._stop, self._finish_line = health, stop, finish_line
         self._memory = pending_limit(tools.store)
+        self._started = time.time()
         self._commit_at = self._survey_at = 0.0
         self._waited, self._accepted = 0.0, 0
         self._halted: Shard | None = None
@@ -141,14 +142,15 @@ class Session:
             )
             if not (reached or shard.bad_run.is_too_long):
                 return False
-        if self._halted or not others:
-            return True
-        # Another member may yet die and leave us its partitions.
-        positions = (Position.stored(self._tools.store.head(str(p))) for p in others)
-        return all(
-            (position.read if position else 0) >= end
-            for position, end in zip(positions, others.values(), strict=True)
-        )
+        return bool(self._halted) or all(self._is_read_by_another(*item) for item in others.items())
+
+    def _is_read_by_another(self, partition: int, end: int) -> bool:
+        """Until it is, that member may die and leave it to us."""
+        head = self._tools.store.head(str(partition))
+        if not (position := Position.stored(head)):
+            return False
+        # Bad records that an earlier run held back may be good under today's options.
+        return (position.read if head.commit_time >= self._started else position.offset) >= end
 
     def _report_bad_ends(self) -> None:
         for shard in self._holdings:

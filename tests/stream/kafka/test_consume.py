@@ -163,10 +163,11 @@ def test_tls_and_sasl(broker, pipe):
 
 
 def test_a_wrong_password_and_an_untrusted_certificate_are_named(broker, pipe):
-    log = pipe.consume(*sasl(broker, "PLAIN", "hunter2"), status=1)
-    assert "SASL" in log
+    impatient = kafka_options(bootstrap_timeout_ms=2000)
+    log = pipe.consume(*sasl(broker, "PLAIN", "hunter2"), *impatient, status=1)
+    assert "Authentication failed" in log
     assert "hunter2" not in log
-    untrusting = kafka_options(security_protocol="SSL", bootstrap_timeout_ms=2000)
+    untrusting = [*kafka_options(security_protocol="SSL"), *impatient]
     assert "certificate" in pipe.consume("--kafka", broker.tls_address, *untrusting, status=1)
 
 
