@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping
 
-from msgspec.structs import replace
+import numpy as np
+from msgspec.structs import astuple, replace
 
 from urnstream.state.counts.counts import Counts
 from urnstream.state.errors import UrnstreamError
@@ -17,7 +18,7 @@ from urnstream.state.store.store import Store
 # Counts the source again, by pane, from a header's `start` to its `position`.
 Recount = Callable[[Header], Mapping[int, Counts]]
 
-CALIBRATION = "scores"  # the one array that the source's events do not determine
+CALIBRATION = "scores"  # the histogram of scores, which a recount cannot bring back
 
 
 def restore(
@@ -77,10 +78,21 @@ def _from_source(
         if section.pane in panes
     }
     sections = snapshots.sections_of(body)
-    if _counted(sections) != _counted(trusted.sections):
+    if _evidence(sections) != _evidence(trusted.sections):
         raise DamageError(damage.file, f"{damage.problem}; a recount does not match its header")
     return replace(trusted, sections=sections), body
 
 
-def _counted(sections: list[Section]) -> list[tuple[int, format.ArrayEntry]]:
-    return [(s.pane, entry) for s in sections for entry in s.arrays if entry.name != CALIBRATION]
+def _evidence(sections: list[Section]) -> list[tuple[int, str, int]]:
+    """What the events alone determine: every token and count, and how many n-grams there are.
+
+    The order of n-grams follows a process's hash seed, so their checksums cannot be compared.
+    """
+    return [
+        (section.pane, name, checksum)
+        if name in Counts.ORDER_1_ARRAYS
+        else (section.pane, name, nbytes // np.dtype(dtype).itemsize)
+        for section in sections
+        for name, dtype, nbytes, checksum in map(astuple, section.arrays)
+        if name != CALIBRATION
+    ]

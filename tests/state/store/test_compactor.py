@@ -2,12 +2,12 @@ import fcntl
 from collections import Counter
 
 from tests.state.store.in_memory import MemoryBackend
-from tests.state.store.support import Feed, counted, first_lines, line, new_store, read_all, spans
+from tests.state.store.support import Feed, first_lines, line, new_store, read_all, spans
 from tests.support import wait_until
+from urnstream.state.model import Model
 from urnstream.state.store import blocks
 from urnstream.state.store.compactor import GRACE_COMMITS, GRACE_SECONDS, RETRY_SECONDS, Compactor
 from urnstream.state.store.local import TEMPORARY
-from urnstream.state.store.replica import Replica
 
 
 def test_short_lived_writers_leave_a_compact_store(store):
@@ -20,9 +20,9 @@ def test_short_lived_writers_leave_a_compact_store(store):
 def test_snapshots_keep_every_n_gram(root):
     store = new_store(root, order=3)
     Feed(store).commit_many(64).compactor.finish()
-    (replica := Replica(store)).refresh()
-    stored, direct = replica.counts.to_arrays(), counted(*map(line, range(64)), order=3).to_arrays()
-    assert {k: v.tolist() for k, v in stored.items()} == {k: v.tolist() for k, v in direct.items()}
+    direct, texts = Model(order=3, tokenizer="whitespace"), [line(offset) for offset in range(70)]
+    direct.learn(texts[:64])
+    assert Model.load(root).score(texts).bits.tolist() == direct.score(texts).bits.tolist()
 
 
 def test_superseded_files_stay_for_the_grace_period(store, clock):

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from tests.state.store.mutations import mutate_files
@@ -98,6 +100,16 @@ def test_a_recount_is_taken_only_if_it_matches_the_header(root):
         assert (root / SNAPSHOT).read_bytes() == damaged
     assert findings(store, repair=True, recount=recount) == [(SNAPSHOT, True)]
     assert (findings(store), read_all(store)) == ([], first_lines(9))
+
+
+def test_a_recount_matches_in_whatever_order_its_n_grams_were_numbered(root):
+    store, chance = new_store(root, order=3), random.Random(0)
+    texts = [" ".join(chance.choices("abcdefghijklmnopqrstuvwxyz", k=9)) for _ in range(2000)]
+    alphabet, name = " ".join("abcdefghijklmnopqrstuvwxyz"), Block("0", 1, 1).name
+    Feed(store).writer.commit({0: counted(alphabet, *texts, order=3)}, {"offset": 2001}, {})
+    flip_bit(root / name, IN_ARRAYS)
+    again = {0: counted(alphabet, *reversed(texts), order=3)}
+    assert findings(store, repair=True, recount=lambda header: again) == [(name, True)]
 
 
 def test_files_mutated_under_valid_checksums_are_refused_or_read_safely():
