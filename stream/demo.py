@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 TICKS_PER_SECOND = 2
-_NAMES_USED = 20_000
+_NAMES_USED = 16_000
 _DOCSTRING = re.compile(r':\n +"""(.*?)"""', re.DOTALL)
 _SENTENCE_BREAK = re.compile(r"(?<=\.)\s+|\n\s*\n")
 _PROSE = re.compile(r"[A-Z][a-z]* .{10,300}\.")

@@ -1,12 +1,17 @@
 // Numbers and times, as people read them.
 
 const formatter = (options) => new Intl.NumberFormat("en", options).format;
-const threeDigits = formatter({ maximumSignificantDigits: 3 });
+const inPercent = { style: "percent", maximumSignificantDigits: 3 };
 
 export const NONE = "–";
 export const whole = formatter({ maximumFractionDigits: 0 });
 export const compact = formatter({ notation: "compact", maximumSignificantDigits: 3 });
-export const percent = (share) => `${threeDigits(100 * share)}%`;
+export const shortPercent = formatter(inPercent);
+export const percent = formatter({
+  ...inPercent,
+  minimumSignificantDigits: 3,
+  trailingZeroDisplay: "stripIfInteger",
+});
 export const plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 export function duration(seconds) {

@@ -19,7 +19,7 @@ function describeModel({ n, types, tokenizer, order, window }) {
   const parts = [
     `n = ${plural(n, "token")}`,
     plural(types, "type"),
-    tokenizer && `${tokenizer} tokenizer, order ${order}`,
+    tokenizer && `${tokenizer} tokenizer, order\u00a0${order}`,
     window && `the last ${duration(window)}`,
   ];
   return parts.filter(Boolean).join(" · ");
@@ -50,13 +50,11 @@ function askForBearer() {
 }
 
 async function poll() {
-  try {
-    draw(await ask("v1/overview"));
-  } catch (error) {
-    if (error instanceof Unauthorized) return askForBearer();
-    drawLost(error);
-  }
+  const answer = await ask("v1/overview").catch((error) => error);
+  if (answer instanceof Unauthorized) return askForBearer();
   setTimeout(poll, POLL_MS);
+  if (answer instanceof Error) drawLost(answer);
+  else draw(answer);
 }
 
 signIn.addEventListener("submit", (event) => {

@@ -2,10 +2,10 @@
 
 import { lineChart, points } from "./chart.js";
 import { byId, show } from "./dom.js";
-import { NONE, compact, percent, whole } from "./format.js";
+import { NONE, compact, percent, shortPercent, whole } from "./format.js";
 import { clock, logFromOne, logShares, time } from "./scales.js";
 
-const share = { scale: logShares, label: percent };
+const share = { scale: logShares, label: shortPercent };
 
 const drawBySize = lineChart(byId("by-size"), {
   description: "Novelty mass, forecast and observed rate against tokens seen, on log axes",
