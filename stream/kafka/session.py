@@ -56,6 +56,7 @@ class Session:
             raise self._halted.error()
         if not self._stop.is_set():
             self._report_bad_ends()
+            log.info("caught up, after %s events", f"{self._accepted:,}")
 
     def _rebalance(self) -> None:
         self._holdings.commit()  # so that the next owner starts where we stop
@@ -63,6 +64,9 @@ class Session:
         if partitions is not None:
             log.info("assigned partitions %s", partitions)
             self._holdings.reassign(partitions)
+            log.info(
+                "resumed at offsets %s", {s.partition: s.position.read for s in self._holdings}
+            )
             self._commit_at = time.monotonic() + self._tools.job.commit_interval
             self._health.ready = True
 
