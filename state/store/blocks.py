@@ -1,12 +1,14 @@
 """A shard's commits are numbered from 1, and each file holds one aligned block of them."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 FAN_OUT = 8
 TOP_LEVEL = 10  # 8¹⁰ commits: 34 years at one a second. Beyond it, top blocks follow one another
 SHARDS_FOLDER = "shards"
 
+_MARKER = re.compile(rf"{SHARDS_FOLDER}/([\w-]+)/\.shard")
 _NAME = re.compile(rf"{SHARDS_FOLDER}/([\w-]+)/([0-9]{{12}})-([0-9]{{12}})\.urn")
 
 
@@ -55,3 +57,16 @@ _SIZES = {FAN_OUT**level for level in range(TOP_LEVEL + 1)}
 
 def folder_of(shard: str) -> str:
     return f"{SHARDS_FOLDER}/{shard}"
+
+
+def marker_of(shard: str) -> str:
+    """An empty file that is never deleted, so that no listing can miss a whole shard."""
+    return f"{folder_of(shard)}/.shard"
+
+
+def shard_marked_by(name: str) -> str | None:
+    return match[1] if (match := _MARKER.fullmatch(name)) else None
+
+
+def last_of(blocks: Iterable[Block]) -> int:
+    return max((block.last for block in blocks), default=0)

@@ -9,7 +9,7 @@ from typing import Self
 
 from urnstream.state.errors import UrnstreamError
 from urnstream.state.store import snapshots
-from urnstream.state.store.blocks import FAN_OUT, Block, folder_of
+from urnstream.state.store.blocks import FAN_OUT, Block, folder_of, last_of
 from urnstream.state.store.errors import DamageError, MovedError
 from urnstream.state.store.header import Header
 from urnstream.state.store.repair import restore
@@ -111,7 +111,7 @@ class Compactor:
         listed = store.list_blocks(shard)[shard]
         while merged := {block for block in snapshots.ready_to_merge(listed) if self._merge(block)}:
             listed |= merged
-        newest = max((block.last for block in listed), default=0)
+        newest = last_of(listed)
         if window := store.settings.window:
             grace = min(grace, window / 4)  # superseded files keep their expired panes
         for block, superseded in snapshots.outermost(listed).items():

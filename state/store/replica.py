@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from urnstream.state.counts.counts import Counts
 from urnstream.state.errors import UrnstreamError, UsageError
+from urnstream.state.store.blocks import last_of
 from urnstream.state.store.chain import OvertakenError, files_after, parts_of
 from urnstream.state.store.errors import DamageError, MemoryLimitError, MovedError, despite_moves
 from urnstream.state.store.file import File
@@ -109,7 +110,7 @@ class Replica:
     def _known_commits(self, sure: bool, problems: list[UrnstreamError]) -> dict[str, int]:
         """An idle refresh costs this one listing, however many shards there are."""
         store, listing = self._store, self._store.list_blocks()
-        known = {shard: max(block.last for block in blocks) for shard, blocks in listing.items()}
+        known = {shard: last_of(blocks) for shard, blocks in listing.items()}
         for shard in known.keys() | self.heads.keys():
             ours = self.heads[shard].last if shard in self.heads else 0
             try:

@@ -10,7 +10,7 @@ import msgspec
 
 from urnstream.state.errors import UrnstreamError, UsageError
 from urnstream.state.store.backend import Backend
-from urnstream.state.store.blocks import SHARDS_FOLDER, Block, folder_of
+from urnstream.state.store.blocks import SHARDS_FOLDER, Block, folder_of, last_of, shard_marked_by
 from urnstream.state.store.errors import DamageError, StoreUnavailableError
 from urnstream.state.store.file import File
 from urnstream.state.store.header import Header
@@ -128,7 +128,7 @@ class Store:
     def head(self, shard: str) -> Header:
         """The shard's latest commit, from a few headers whatever the shard's size."""
         self.read_settings()
-        listed = max((block.last for block in self.list_blocks(shard)[shard]), default=0)
+        listed = last_of(self.list_blocks(shard)[shard])
         head = self.held(shard, listed).header if listed else self.origin(shard)
         while file := self.look_up(shard, head.last + 1):
             head = file.header
@@ -137,17 +137,19 @@ class Store:
     def listed_heads(self) -> list[Header]:
         """Each shard's latest commit, or one a moment older."""
         listing = self.list_blocks().items()
-        return [self.held(shard, max(b.last for b in blocks)).header for shard, blocks in listing]
+        return [self.held(shard, last_of(blocks)).header for shard, blocks in listing if blocks]
 
     def newest_pane(self) -> int | None:
         return latest(head.newest_pane for head in self.listed_heads())
 
     def list_blocks(self, shard: str | None = None) -> defaultdict[str, set[Block]]:
-        """Only a hint: what it names was committed, but it may miss files."""
-        listing = defaultdict(set)
+        """Every shard, with a hint of its files: those named were made, but some may be missed."""
+        listing: defaultdict[str, set[Block]] = defaultdict(set)
         for name in self.backend.names(SHARDS_FOLDER if shard is None else folder_of(shard)):
             if block := Block.named(name):
                 listing[block.shard].add(block)
+            elif marked := shard_marked_by(name):
+                listing.setdefault(marked, set())
         return listing
 
     def _read_json(self, name: str, kind: type[T]) -> T | None:

@@ -9,6 +9,7 @@ from urnstream.state.arrays import Floats
 from urnstream.state.counts.counts import Counts
 from urnstream.state.errors import UrnstreamError
 from urnstream.state.store import format
+from urnstream.state.store.blocks import marker_of
 from urnstream.state.store.compactor import Compactor
 from urnstream.state.store.errors import StoreUnavailableError
 from urnstream.state.store.header import Header, Position, Section
@@ -65,6 +66,8 @@ class ShardWriter:
         assert self._in_flight
         header, data = self._in_flight
         self._store.read_settings()  # never write into a store that was emptied or replaced
+        if header.last == 1:
+            self._store.backend.create(marker_of(self.shard), [b""])
         self._store.backend.create(header.block.name, [data])
 
         # Creating proves nothing, as clean-up frees names. The look-up is the fence.

@@ -86,6 +86,19 @@ def test_an_idle_refresh_costs_the_same_with_64_shards():
     assert operations == ["read", "list", "listed"]
 
 
+def test_a_first_load_finds_a_shard_whose_files_all_change_while_they_are_listed():
+    store = new_store(backend := MemoryBackend())
+    feed = Feed(store).commit_many(8)
+
+    def compact_midway(operation):
+        if operation == "listed":
+            backend.step = lambda operation: None
+            feed.compactor.finish()
+
+    backend.step = compact_midway
+    assert following(store).counts.as_counter() == first_lines(8)
+
+
 def test_order_1_does_not_read_the_longer_n_grams(root):
     store = new_store(root, order=3)
     Feed(store).commit()

@@ -12,7 +12,9 @@ import pytest
 from tests.state.store.in_memory import MemoryBackend
 from tests.state.store.support import Feed, counted, first_lines, new_store, read_all
 from urnstream.state.errors import UrnstreamError
+from urnstream.state.store.blocks import Block
 from urnstream.state.store.errors import StoreUnavailableError
+from urnstream.state.store.local import TEMPORARY
 from urnstream.state.store.store import Store
 from urnstream.state.store.writer import RECENT_WRITERS
 
@@ -82,7 +84,7 @@ def test_a_full_disk_loses_nothing_and_leaves_nothing(store, root):
     with pytest.raises(StoreUnavailableError, match="cannot write"), full_disk():
         feed.commit()
     assert feed.writer.in_doubt
-    assert len(list((root / "shards/0").iterdir())) == 1
+    assert not list(root.rglob(f"{TEMPORARY}*"))
     assert feed.writer.settle()
     assert read_all(store) == first_lines(2)
 
@@ -97,7 +99,7 @@ def test_a_writer_does_not_bring_back_a_removed_store(store, root):
 
 def in_doubt_after_writing():
     def fail_once_written(operation):
-        if operation == "written":
+        if operation == "written" and Block("0", 1, 1).name in backend.files:
             backend.step = lambda operation: None
             raise StoreUnavailableError("the answer was lost")
 
