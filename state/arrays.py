@@ -1,5 +1,6 @@
-"""Names for the array types that pass between modules, and how a table's array grows."""
+"""Names for the array types that pass between modules, and how arrays grow and are cut."""
 
+from collections.abc import Iterator
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,6 +14,9 @@ Ids = NDArray[np.uint32]
 Ints = NDArray[np.int64]
 Offsets = NDArray[np.uint32]
 Records = NDArray[Any]
+Integer = Any  # in a kernel: a machine integer of whatever width Numba infers
+
+_PIECE = 1 << 15
 
 Array = TypeVar("Array", bound=NDArray[Any])
 
@@ -24,3 +28,8 @@ def with_room(array: Array, used: int, needed: int) -> Array:
     larger: Any = np.zeros(max(needed, 2 * len(array)), array.dtype)
     larger[:used].view(np.uint8)[:] = array[:used].view(np.uint8)
     return larger  # type: ignore[no-any-return]
+
+
+def pieces(size: int) -> Iterator[slice]:
+    """Cuts a long array, so that the working arrays for each piece fit the processor's cache."""
+    return (slice(at, at + _PIECE) for at in range(0, size, _PIECE))

@@ -17,4 +17,5 @@ def warm_up(order: int, tokenizer: Tokenizer, queries: bool = False) -> None:
         model = Model.over(counts, tokenizer, Prior())
         model.stats()
         model.predict("vu")
+        model.predict(["vu", "vu"])
         model.score("vu vu", learn=True, explain=True)

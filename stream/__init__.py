@@ -5,16 +5,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from urnstream.stream.client import Client
 
-__all__ = ["Client", "version"]
-
-
-def version() -> str:
-    from importlib import metadata
-
-    try:
-        return metadata.version("urnstream")
-    except metadata.PackageNotFoundError:  # run from a source tree
-        return "0+unknown"
+__all__ = ["Client"]
 
 
 def __getattr__(name: str) -> Any:

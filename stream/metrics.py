@@ -14,7 +14,7 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from urnstream.state.arrays import Floats
-from urnstream.stream import version
+from urnstream.stream.version import version
 
 prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
 

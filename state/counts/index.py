@@ -17,7 +17,6 @@ from urnstream.state.kernels.intrinsics import prefetch
 ABSENT = 0  # no key has this id: it fills empty slots, and its record stays zero
 AHEAD = 16  # how many items ahead a loop asks for memory
 SEED = np.uint64(secrets.randbits(64))  # per process, so that no text can be made to collide
-REHASHED_AT_ONCE = 1 << 16
 
 _MOST_SLOTS = 1 << 32
 

@@ -6,7 +6,7 @@ but its first. A 1-gram's id is its token's, and its context is the one record o
 
 import numpy as np
 
-from urnstream.state.arrays import Hashes, Ids, Integer, Ints, Records, with_room
+from urnstream.state.arrays import Hashes, Ids, Integer, Ints, Records, pieces, with_room
 from urnstream.state.counts import index
 from urnstream.state.counts.index import ABSENT, AHEAD, after, candidate, home, id_at, occupy
 from urnstream.state.kernels.compiler import inline, kernel
@@ -63,9 +63,10 @@ class Level:
         self.grow_to(needed)
         if needed > _LOAD * len(self._slots):
             slots = np.zeros(index.slots_for(needed, _LOAD), np.uint32)
-            for first in range(ABSENT + 1, self.size, index.REHASHED_AT_ONCE):
-                known = self.grams[first : min(self.size, first + index.REHASHED_AT_ONCE)]
-                index.place(slots, _hashes(known["context"].copy(), known["suffix"].copy()), first)
+            for piece in pieces(self.size - 1):
+                known = self.grams[1 : self.size][piece]
+                hashes = _hashes(known["context"].copy(), known["suffix"].copy())
+                index.place(slots, hashes, 1 + piece.start)
             self._slots = slots
 
     def locate(self, contexts: Ids, suffixes: Ids, insert: bool, ids: Ids) -> None:

@@ -9,14 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from urnstream.state.arrays import Ids, Ints, Records
+from urnstream.state.arrays import Ids, Ints, Records, pieces
 from urnstream.state.counts.level import Level, add_counts
 from urnstream.state.counts.vocabulary import BOUNDARY
 from urnstream.state.kernels.compiler import kernel
 from urnstream.state.limits import MAX_ORDER
 
 _NARROW_COUNTS = 1 << 32
-_MERGED_AT_ONCE = 1 << 15
 
 
 class Paths(NamedTuple):
@@ -115,7 +114,7 @@ class Ngrams:
         for level, (contexts, suffixes, _) in zip(self.levels[2:], stored, strict=True):
             shorter, ids = our_ids[-1], np.zeros(len(contexts) + 1, np.uint32)
             level.reserve(len(contexts) + 1 - level.size)
-            for piece in _pieces(len(contexts)):
+            for piece in pieces(len(contexts)):
                 halves = shorter.take(contexts[piece]), shorter.take(suffixes[piece])
                 level.locate(*halves, True, ids[1:][piece])
             our_ids.append(ids)
@@ -124,16 +123,12 @@ class Ngrams:
             contexts, suffixes, counts = stored[length - 2]
             shorter, ids = our_ids[length - 2], our_ids[length - 1][1:]
             gains = np.zeros(len(shorter), np.int64)
-            for piece in _pieces(len(ids)):
+            for piece in pieces(len(ids)):
                 added = amounts[1:][piece] + counts[piece].astype(np.int64)
                 self._add(length, shorter.take(contexts[piece]), ids[piece], added)
                 np.add.at(gains, suffixes[piece], added)
             amounts = gains
         self._add(1, np.zeros_like(token_ids), token_ids, amounts)
-
-
-def _pieces(size: int) -> Iterator[slice]:
-    return (slice(at, at + _MERGED_AT_ONCE) for at in range(0, size, _MERGED_AT_ONCE))
 
 
 @kernel

@@ -1,5 +1,6 @@
 """Tokens to ids, with each token's count."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,6 +34,7 @@ class Vocabulary:
         self._offsets = np.zeros(FIRST_TYPE + 1, np.int64)
         self._spellings = np.zeros(PADDING, np.uint8)
         self._slots = np.zeros(1, np.uint32)
+        self._length_tally: Counter[int] = Counter()
         self.intern(Tokens.of([b""]), 0)
 
     @property
@@ -52,6 +54,13 @@ class Vocabulary:
     @property
     def nbytes(self) -> int:
         return self.size * (ENTRY.itemsize + 8) + len(self.spellings) + self._slots.nbytes
+
+    def types_by_length(self) -> list[tuple[int, int]]:
+        """Sorted. Only the types that are new since the last call are visited."""
+        new = self.lengths[FIRST_TYPE + self._length_tally.total() :]
+        tally = np.bincount(new)
+        self._length_tally.update({size: int(tally[size]) for size in tally.nonzero()[0].tolist()})
+        return sorted(self._length_tally.items())
 
     def bytes_to_add(self, types: int, spelling_bytes: int) -> int:
         needed = self.size + types

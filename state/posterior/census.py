@@ -65,8 +65,8 @@ class Census:
     def unseen_mass(self) -> float:
         """1 − H(seen)."""
         if self.base.listed is None:
-            lengths, types = Spectrum.of(self.vocabulary.lengths[TYPES])
-            seen = types @ np.exp2(-self.base.unlisted_bits(lengths))
+            tally = self.vocabulary.types_by_length()
+            seen = sum(types * 2 ** -self.base.unlisted_bits(length) for length, types in tally)
         else:
             seen = self.masses.sum()
         return float(1 - seen) if 1 - seen > ROUNDING else 0.0

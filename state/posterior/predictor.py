@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from urnstream.state.arrays import Floats, Ids, Ints
+from urnstream.state.arrays import Floats, Ids, Ints, pieces
 from urnstream.state.counts.counts import Counts
 from urnstream.state.counts.index import ABSENT
 from urnstream.state.counts.vocabulary import BOUNDARY
@@ -107,7 +107,9 @@ class Predictor:
 
     def _rank(self, ids: Ints, context: Ids | None, theta: float, k: int) -> tuple[Ints, Floats]:
         vocabulary = self.counts.vocabulary
-        mixture = self.mix(ids.astype(np.uint32), context, theta)
-        probabilities = mixture.probabilities(self.base.bits_by_id(vocabulary, ids))
+        probabilities = self.base.bits_by_id(vocabulary, ids)  # overwritten piece by piece
+        for piece in pieces(len(ids)):
+            mixture = self.mix(ids[piece].astype(np.uint32), context, theta)
+            probabilities[piece] = mixture.probabilities(probabilities[piece])
         places = largest(probabilities, ids, k, vocabulary)
         return ids[places], probabilities[places]

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from urnstream.state.errors import UrnstreamError, UsageError
-from urnstream.stream import logs, version
+from urnstream.stream import logs
 from urnstream.stream.cli import options, queries
 from urnstream.stream.cli.consume import consume
 from urnstream.stream.cli.demo import demo
@@ -18,6 +18,7 @@ from urnstream.stream.cli.score import score
 from urnstream.stream.cli.serve import run, serve
 from urnstream.stream.cli.tokenize import tokenize
 from urnstream.stream.cli.verify import verify
+from urnstream.stream.version import version
 
 COMMANDS: list[Any] = [
     # In the order that --help lists them.

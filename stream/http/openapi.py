@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
-from urnstream.stream import version
 from urnstream.stream.http import wire
 from urnstream.stream.query.answers import Freshness
+from urnstream.stream.version import version
 
 _NUMBER = {"type": ["number", "null"]}  # null when infinite
 

@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from tests.support import run_cli
-from urnstream.stream import version
 from urnstream.stream.cli.app import build_cli
+from urnstream.stream.version import version
 
 
 def modules_loaded_by(code):
