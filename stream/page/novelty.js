@@ -25,7 +25,7 @@ function describeMass({ n, theta, novelty_mass_decay_exponent }) {
   if (!n) return "With nothing seen, everything is new";
   const fall = 1 - 2 ** -novelty_mass_decay_exponent;
   const trend = `${fall < 0 ? "Rises" : "Falls"} ${whole(100 * Math.abs(fall))}% as n doubles`;
-  return `${trend}; θ = ${compact(theta)}`;
+  return `${trend}; θ\u00a0=\u00a0${compact(theta)}`;
 }
 
 function describeForecast({ novelty_forecast }) {

@@ -4,8 +4,10 @@ import { byId, html, show } from "./dom.js";
 import { compact, percent } from "./format.js";
 
 /** The same test as the UrnstreamNoveltySurge alert in deploy/prometheus/alerts.yml. */
-function isSurge({ n, novelty_observed, novelty_forecast, observed_tokens }) {
-  return novelty_observed > 2 * novelty_forecast + 0.002 && n > 5 * observed_tokens;
+function isSurge({ n, novelty_observed, novelty_forecast, observed_tokens, history }) {
+  const recent = history.n.filter((_, i) => history.time[i] > history.time.at(-1) - 300);
+  const isMoving = recent.some((earlier) => earlier !== n);
+  return novelty_observed > 2 * novelty_forecast + 0.002 && n > 5 * observed_tokens && isMoving;
 }
 
 export function announce(level, headline, explanation) {
@@ -28,7 +30,9 @@ export function drawStatus(overview) {
       `${percent(novelty_observed)} of the latest ${compact(observed_tokens)} tokens had never ` +
         `been seen, where ${percent(novelty_forecast)} was forecast.`,
     );
+  } else if (overview.n) {
+    announce("good", "Up to date");
   } else {
-    announce("good", overview.n ? "Up to date" : "Waiting for events");
+    announce("idle", "Waiting for events", "Run urnstream learn or urnstream consume on this store, and they appear here.");
   }
 }
