@@ -16,7 +16,7 @@ from urnstream.stream.kafka import internals
 Result = TypeVar("Result")
 
 RETRY_SECONDS = 5  # enough to find another broker when one of several restarts
-_PASSING = (errors.RetriableError, errors.UnknownBrokerIdError)
+PASSING_ERRORS = (errors.RetriableError, errors.UnknownBrokerIdError, errors.KafkaProtocolError)
 
 
 class KafkaOutageError(UrnstreamError):
@@ -53,7 +53,7 @@ def translating_errors() -> Iterator[None]:
         raise UsageError(f"--kafka-option: {error}") from None
     except errors.SaslAuthenticationFailedError:
         raise UrnstreamError("Kafka refused the SASL user name or password") from None
-    except _PASSING as error:
+    except PASSING_ERRORS as error:
         raise KafkaOutageError(f"Kafka is unavailable: {error}") from None
     except errors.KafkaError as error:
         raise UrnstreamError(f"Kafka refused a request: {error}") from None
@@ -62,7 +62,7 @@ def translating_errors() -> Iterator[None]:
 def retrying(attempt: Callable[[], Result], seconds: float = RETRY_SECONDS) -> Result:
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
-        with suppress(*_PASSING):
+        with suppress(*PASSING_ERRORS):
             return attempt()
         time.sleep(0.1)
     return attempt()

@@ -18,7 +18,7 @@ from urnstream.state.arrays import Ints
 from urnstream.state.errors import UrnstreamError
 from urnstream.state.text.events import Events
 from urnstream.stream.kafka import record_format as v2
-from urnstream.stream.kafka.cluster import RETRY_SECONDS, Cluster, retrying
+from urnstream.stream.kafka.cluster import PASSING_ERRORS, RETRY_SECONDS, Cluster, retrying
 
 BATCH_BYTES = 256 << 10  # well below the 1 MB that a broker takes by default
 
@@ -87,7 +87,7 @@ class Publisher:
         try:
             response = self._cluster.request(request, self._topic.leaders[partition])
             _checked(response.responses[0].partition_responses[0])
-        except (errors.RetriableError, errors.UnknownBrokerIdError):
+        except PASSING_ERRORS:
             self._topic = self._cluster.current_topic(self._topic.name)  # leaders may have moved
             raise
 

@@ -16,6 +16,7 @@ from urnstream.stream.kafka.shard import Shard, Tools
 
 POLL_SECONDS = 0.1
 SURVEY_SECONDS = 5.0
+PROGRESS_SECONDS = 5.0
 STALL_SECONDS = 30.0
 OVERDUE_SECONDS = 0.25  # how long a commit waits for the rest of a fetch to be folded
 
@@ -38,6 +39,7 @@ class Session:
         self._memory = pending_limit(tools.store)
         self._started = time.time()
         self._commit_at = self._survey_at = 0.0
+        self._progress_at = time.monotonic() + PROGRESS_SECONDS
         self._waited, self._accepted = 0.0, 0
         self._halted: Shard | None = None
 
@@ -64,9 +66,8 @@ class Session:
         if partitions is not None:
             log.info("assigned partitions %s", partitions)
             self._holdings.reassign(partitions)
-            log.info(
-                "resumed at offsets %s", {s.partition: s.position.read for s in self._holdings}
-            )
+            offsets = {shard.partition: shard.position.read for shard in self._holdings}
+            log.info("resumed at offsets %s", offsets)
             self._commit_at = time.monotonic() + self._tools.job.commit_interval
             self._health.ready = True
 
@@ -115,17 +116,21 @@ class Session:
         if self._health.failures and holdings.has_progressed:
             self._health.recovered()
         if now >= self._commit_at or sum(s.pending.nbytes for s in holdings) > self._memory:
-            self._commit_at = now + self._tools.job.commit_interval
             if self._tools.scorer:
                 holdings.commit()  # it may read the store only while no commit is in flight
             else:
                 holdings.start_commits()
+            self._commit_at = time.monotonic() + self._tools.job.commit_interval
         elif now >= self._survey_at:
             holdings.survey()
         else:
             return
         self._survey_at = now + SURVEY_SECONDS
         self._watch()
+        if self._finish_line and now >= self._progress_at:
+            self._progress_at = now + PROGRESS_SECONDS
+            left = sum(max(0, s.position.log_end - s.position.read) for s in holdings)
+            log.info("%s events counted, %s records to go", f"{self._accepted:,}", f"{left:,}")
 
     def _watch(self) -> None:
         """Only time spent waiting counts, so a partition that waits its turn is not stalled."""
@@ -141,10 +146,9 @@ class Session:
             return False
         others = dict(self._finish_line)
         for shard in self._holdings:
-            reached = (
-                others.pop(shard.partition, 0) <= shard.position.read <= shard.position.log_end
-            )
-            if not (reached or shard.bad_run.is_too_long):
+            goal, position = others.pop(shard.partition, 0), shard.position
+            # An offset past the log's end is not the finish: the next fetch will report it.
+            if not (goal <= position.read <= position.log_end or shard.bad_run.is_too_long):
                 return False
         return bool(self._halted) or all(self._is_read_by_another(*item) for item in others.items())
 

@@ -122,5 +122,5 @@ class Shard:
             offset = chunk.offsets[(reasons == code).argmax()]
             place = f"partition {self.partition}, offset {offset}"
             log.warning(
-                "%s: the event %s; no more such are logged", place, Reason(code).explanation
+                "%s: the event %s (each reason is logged once)", place, Reason(code).explanation
             )
