@@ -83,10 +83,13 @@ def quix(broker, topic, records):
 
 def drain(broker, topic, records):
     import msgspec
+    from drain3 import TemplateMiner
+    from drain3.masking import MaskingInstruction
+    from drain3.template_miner_config import TemplateMinerConfig
 
-    from load_tests.bench.logs import template_miner
-
-    miner, sent = template_miner(), 0
+    masking = TemplateMinerConfig()
+    masking.masking_instructions = [MaskingInstruction(r"\d+", "N")]
+    miner, sent = TemplateMiner(config=masking), 0
     config = {"bootstrap.servers": broker, "linger.ms": 50, "queue.buffering.max.messages": 0}
     producer = confluent_kafka.Producer(config)
     for messages in message_lists(broker, topic, records):

@@ -95,23 +95,22 @@ class Consumer:
         if job.until_end and self._finish_line is None:
             self._finish_line = cluster.log_ends(topic.name, topic.leaders)
         scorer = LiveScorer(store, job.prior, job.flag_rate) if job.scores_topic else None
-        outlets = Outlets(cluster, job, topic)
-        tools = Tools(job, store, compactor, Decoder(job.events), outlets, scorer)
-        _warm_up(tools)
+        _warm_up(store.settings, scorer)
         group = job.group or f"urnstream-{store.settings.id}"
         log.info("consuming %s in group %s into %s", topic.name, group, store.location)
         with ExitStack() as stack:
             stack.callback(metrics.CONSUMER_LAG.clear)
             reader = stack.enter_context(closing(Reader(cluster, topic.name, group)))
             pool = stack.enter_context(ThreadPoolExecutor(COMMIT_THREADS, "commit"))
+            outlets = Outlets(cluster, job, topic, pool)
+            tools = Tools(job, store, compactor, Decoder(job.events), outlets, scorer)
             holdings = Holdings(tools, cluster, topic, reader, pool)
             Session(tools, reader, holdings, self._health, self._stop, self._finish_line).run()
 
 
-def _warm_up(tools: Tools) -> None:
+def _warm_up(settings: Settings, scorer: LiveScorer | None) -> None:
     """Everything slow comes before joining, while no partition waits for us."""
-    settings = tools.store.settings
-    warm_up(settings.order, settings.make_tokenizer(), queries=bool(tools.scorer))
+    warm_up(settings.order, settings.make_tokenizer(), queries=bool(scorer))
     list(Fetch(0, 0, encode_batch(Events.of(["warm"]))).chunks())
-    if tools.scorer:
-        tools.scorer.refresh([])
+    if scorer:
+        scorer.refresh([])

@@ -61,6 +61,7 @@ class Holdings:
     def start_commits(self) -> None:
         """Counting goes on while they run. Each shard has one in flight at most."""
         self.finish_commits()
+        self._tools.outlets.flush()
         self.survey()
         self._commits = {s.partition: self._pool.submit(s.hand_over()) for s in self if s.is_due}
 

@@ -1,6 +1,7 @@
 """The scores and rejects topics. Each record is durable before the commit that covers it."""
 
 import itertools
+from concurrent.futures import Executor, Future
 
 import msgspec
 import numpy as np
@@ -30,7 +31,7 @@ class _Score(msgspec.Struct, gc=False):
 class Outlets:
     """A topic that was not asked for gets nothing. One that is missing is created."""
 
-    def __init__(self, cluster: Cluster, job: Job, source: Topic) -> None:
+    def __init__(self, cluster: Cluster, job: Job, source: Topic, pool: Executor) -> None:
         def open_topic(name: str | None) -> Publisher | None:
             if name is None:
                 return None
@@ -39,6 +40,13 @@ class Outlets:
 
         self._scores, self._rejects = open_topic(job.scores_topic), open_topic(job.rejects_topic)
         self._as_msgpack = job.events.format == "msgpack"
+        self._pool = pool
+        self._sending: Future[None] | None = None
+
+    def flush(self) -> None:
+        """Returns once everything sent is durable."""
+        if self._sending:
+            self._sending.result()
 
     def send_scores(self, partition: int, offsets: Ints, scores: Scores) -> None:
         assert self._scores
@@ -49,7 +57,7 @@ class Outlets:
             values = Events.from_items(list(map(msgspec.msgpack.Encoder().encode, rows)))
         else:
             values = Events.from_lines(msgspec.json.Encoder().encode_lines(rows))
-        self._scores.send(values, partition)
+        self._send(self._scores, values, partition)
 
     def send_rejects(self, partition: int, chunk: Chunk, reasons: Bytes) -> None:
         """The values as they came, with headers. `reasons` covers the chunk's first records."""
@@ -61,4 +69,11 @@ class Outlets:
             headers = encode_headers({"reason": reason, "partition": partition, "offset": offset})
             items.append(chunk.values.item(index)[:MAX_REJECT_BYTES] + headers)
             header_sizes.append(len(headers))
-        self._rejects.send(Events.from_items(items), partition, np.array(header_sizes))
+        self._send(self._rejects, Events.from_items(items), partition, np.array(header_sizes))
+
+    def _send(
+        self, topic: Publisher, values: Events, partition: int, header_sizes: Ints | None = None
+    ) -> None:
+        """One chunk's records travel while the next chunk is scored."""
+        self.flush()
+        self._sending = self._pool.submit(topic.send, values, partition, header_sizes)
