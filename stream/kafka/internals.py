@@ -1,7 +1,10 @@
 """Every use of kafka-python's private names. The version is pinned, and tests cover each one."""
 
+import socket
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from kafka import TopicPartition
@@ -10,6 +13,8 @@ from kafka.net.compat import KafkaNetClient
 from kafka.structs import OffsetAndMetadata
 
 from urnstream.stream.kafka.fetch import Fetch
+
+RECEIVE_BYTES = 1 << 20
 
 
 class _WholeBatches(Fetcher.PartitionRecords):  # type: ignore[misc]
@@ -52,6 +57,26 @@ def take_over(consumer: Any) -> None:
     """
     consumer._fetcher.PartitionRecords = _WholeBatches
     consumer._coordinator.ensure_active_group = lambda timeout_ms=None: False
+    build = consumer._manager._build_transport
+
+    async def build_transport(*arguments: Any, **settings: Any) -> Any:
+        transport = await build(*arguments, **settings)
+        transport._sock_recv = partial(_receive, transport._sock, transport._sock_recv)
+        return transport
+
+    consumer._manager._build_transport = build_transport
+
+
+def _receive(
+    sock: socket.socket, receive_rest: Callable[[], tuple[bytes, Any]]
+) -> tuple[bytes, Any]:
+    """The library reads 4 KiB a call, and waits for the GIL after each. Errors are left to it."""
+    parts = []
+    with suppress(OSError):
+        while part := sock.recv(RECEIVE_BYTES):
+            parts.append(part)
+    rest, error = receive_rest()
+    return b"".join([*parts, rest]), error
 
 
 def must_join(consumer: Any) -> bool:
