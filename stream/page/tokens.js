@@ -4,7 +4,7 @@ import { bar } from "./bars.js";
 import { byId, html, show, token } from "./dom.js";
 import { percent } from "./format.js";
 
-const COMMONEST_SHOWN = 11;
+const COMMONEST_SHOWN = 10;
 
 export function drawTokens({ commonest, newest }) {
   const { tokens, probabilities, low, high } = commonest;
