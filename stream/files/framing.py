@@ -17,7 +17,8 @@ from urnstream.stream.ingest.records import BYTE_ORDER_MARKS, KEEP_INVALID, is_w
 
 _CR, _LF = b"\r\n"
 _LINE_END = re.compile(rb"[\r\n]")
-_WIDE_TEXT = re.compile(rb"\A(\0[^\0]){2}|\A([^\0]\0){2}|[^\0]\0[\r\n]|\n\0(?!\0)")
+# How UTF-16 begins: with two Latin letters, or with a line whose end has one NUL beside it.
+_WIDE_TEXT = re.compile(rb"(\0[^\0]){2}|([^\0]\0){2}|[^\r\n]*([^\0\r\n]\0[\r\n]|[\r\n]\0(?!\0))")
 
 
 class FramingError(Exception):
@@ -57,7 +58,7 @@ class Narrower:
             self._decoder = webencodings.IncrementalDecoder(encoding, KEEP_INVALID)
         data = self._narrow(head, final)
         # Such bytes are valid UTF-8, and would be learned as nonsense.
-        if (self.transcodes or not self._written.encoding) and _WIDE_TEXT.search(data, 0, 4096):
+        if (self.transcodes or not self._written.encoding) and _WIDE_TEXT.match(data, 0, 4096):
             raise FramingError(
                 "has NUL bytes between its letters, as UTF-16 does: give --encoding utf-16le or "
                 "utf-16be, or --encoding utf-8 to take them as they are"

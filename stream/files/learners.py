@@ -1,11 +1,13 @@
 """What is done with the batches of a file between commits: count them, or score them too."""
 
+import logging
 import queue
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Protocol
 
 import numba
 
+from urnstream.state.store.errors import StoreUnavailableError
 from urnstream.state.store.header import Header
 from urnstream.stream.ingest.batch import Batch
 from urnstream.stream.ingest.live import LiveScorer
@@ -13,18 +15,36 @@ from urnstream.stream.ingest.local import LocalShard
 from urnstream.stream.ingest.pending import Pending
 from urnstream.stream.report.printer import Printer
 
-MAX_THREADS = 8  # one reading thread cannot feed more
+THREADS = min(numba.config.NUMBA_NUM_THREADS, 8)  # one reading thread cannot feed more
+
+log = logging.getLogger(__name__)
 
 
-class Learner(Protocol):
-    @property
-    def nbytes(self) -> int:
-        """The size of the pending counts."""
+class Learner:
+    """Counts on a thread a core, each in a lane of its own. The kernels release the GIL."""
 
-    def add(self, batch: Batch) -> None: ...
+    def __init__(self, shard: LocalShard, threads: int = THREADS) -> None:
+        self.nbytes = 0  # of the pending counts, roughly
+        self._pool = ThreadPoolExecutor(threads, "count")
+        self._lanes = [shard.new_pending() for _ in range(threads)]
+        self._free = queue.LifoQueue[Pending]()  # so a slow stream stays in one lane
+        self._work: list[Future[None]] = []
+        for lane in self._lanes:
+            self._free.put(lane)
+
+    def add(self, batch: Batch) -> None:
+        self._hand_over(lambda lane: lane.add(batch))
 
     def gather(self) -> Pending:
         """All that was added since the last commit."""
+        for work in self._work:
+            work.result()
+        self._work.clear()
+        self.nbytes = 0
+        first, *others = self._lanes
+        for lane in others:
+            first.absorb(lane)
+        return first
 
     def settled(self, commit: Header | None) -> None:
         """What was gathered became this commit or, with None, was dropped."""
@@ -32,68 +52,33 @@ class Learner(Protocol):
     def look_around(self) -> None:
         """Called once a commit interval, when nothing is pending."""
 
-
-class Counting:
-    """A thread a core, each with counts of its own. The kernels release the GIL."""
-
-    def __init__(self, shard: LocalShard) -> None:
-        threads = min(MAX_THREADS, numba.config.NUMBA_NUM_THREADS)
-        self._pool = ThreadPoolExecutor(threads, "count")
-        self._lanes = [shard.new_pending() for _ in range(threads)]
-        self._free = queue.LifoQueue[Pending]()  # so a slow stream stays in one lane
-        self._work: list[Future[None]] = []
-        for lane in self._lanes:
-            self._free.put(lane)
-        self.nbytes = 0
-
-    def add(self, batch: Batch) -> None:
+    def _hand_over(self, task: Callable[[Pending], None]) -> None:
         lane = self._free.get()
         self.nbytes = lane.nbytes * len(self._lanes)  # the others are busy, and much the same
-        self._work.append(self._pool.submit(self._count, lane, batch))
-
-    def _count(self, lane: Pending, batch: Batch) -> None:
-        try:
-            lane.add(batch)
-        finally:
-            self._free.put(lane)
-
-    def gather(self) -> Pending:
-        for work in self._work:
-            work.result()
-        self._work.clear()
-        first, *others = self._lanes
-        for lane in others:
-            first.absorb(lane)
-        return first
-
-    def settled(self, commit: Header | None) -> None:
-        self.nbytes = 0
-
-    def look_around(self) -> None:
-        """Counting needs nothing from other writers."""
+        self._work.append(work := self._pool.submit(task, lane))
+        work.add_done_callback(lambda _: self._free.put(lane))
 
 
-class Scoring:
-    """In order, on one thread: each event is scored against all that came before it."""
+class ScoringLearner(Learner):
+    """Scores each batch while one lane, which keeps the order, prints and counts the last."""
 
     def __init__(self, shard: LocalShard, scorer: LiveScorer, printer: Printer) -> None:
-        self._pending, self._scorer, self._printer = shard.new_pending(), scorer, printer
+        super().__init__(shard, threads=1)
+        self._scorer, self._printer = scorer, printer
         self._tokenizer = shard.store.settings.make_tokenizer()
         scorer.refresh([], sure=True)
 
-    @property
-    def nbytes(self) -> int:
-        return self._pending.nbytes
-
     def add(self, batch: Batch) -> None:
-        if len(batch.events):
-            scores = self._scorer.score(batch, self._pending, **self._printer.details)
-            self._printer.print(batch.events, scores, self._tokenizer)
-        else:
-            self._pending.add(batch)
+        if not len(batch.events):
+            super().add(batch)
+            return
+        scores = self._scorer.score(batch, None, **self._printer.details)
 
-    def gather(self) -> Pending:
-        return self._pending
+        def print_and_count(lane: Pending) -> None:
+            self._printer.print(batch.events, scores, self._tokenizer)
+            lane.add(batch, scores)
+
+        self._hand_over(print_and_count)
 
     def settled(self, commit: Header | None) -> None:
         if commit:
@@ -102,4 +87,7 @@ class Scoring:
             self._scorer.dropped()
 
     def look_around(self) -> None:
-        self._scorer.refresh([])
+        try:
+            self._scorer.refresh([])
+        except StoreUnavailableError as error:
+            log.warning("scoring without other writers' latest events: %s", error)

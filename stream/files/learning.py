@@ -12,7 +12,7 @@ from pathlib import Path
 
 from urnstream.state.store.header import Position
 from urnstream.stream.files.feed import Feed, checked_paths, report_skipped
-from urnstream.stream.files.learners import Counting, Learner
+from urnstream.stream.files.learners import Learner
 from urnstream.stream.files.marks import marks_in, position_of
 from urnstream.stream.files.options import FileOptions
 from urnstream.stream.files.source import InputError, is_file
@@ -39,7 +39,7 @@ def learn_files(
     commit_interval: float,
     stop: threading.Event,
     progress: Callable[[Totals], None] = lambda totals: None,
-    make_learner: Callable[[LocalShard], Learner] = Counting,
+    make_learner: Callable[[LocalShard], Learner] = Learner,
 ) -> Totals:
     """Until the input ends or `stop` is set. What came before a bad event is committed."""
     learning = _Learning(shard, commit_interval, stop, progress, make_learner)

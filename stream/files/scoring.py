@@ -12,7 +12,7 @@ from urnstream.state.store.replica import Replica
 from urnstream.state.store.settings import Wanted
 from urnstream.state.store.store import Store
 from urnstream.stream.files.feed import read_batches
-from urnstream.stream.files.learners import Scoring
+from urnstream.stream.files.learners import ScoringLearner
 from urnstream.stream.files.learning import learn_files
 from urnstream.stream.files.options import FileOptions
 from urnstream.stream.ingest.live import LiveScorer
@@ -52,8 +52,9 @@ class ScoreJob:
                 self.printer.print(part, scores, tokenizer)
 
     def score_and_learn(self, paths: list[Path], options: FileOptions, interval: float) -> None:
-        def make_learner(shard: LocalShard) -> Scoring:
-            return Scoring(shard, LiveScorer(self.store, self.prior, self.flag_rate), self.printer)
+        def make_learner(shard: LocalShard) -> ScoringLearner:
+            scorer = LiveScorer(self.store, self.prior, self.flag_rate)
+            return ScoringLearner(shard, scorer, self.printer)
 
         with LocalShard(self.store, self.wanted) as shard:
             learn_files(

@@ -14,7 +14,7 @@ from typing import Any
 from urnstream.state.errors import UrnstreamError, UsageError
 from urnstream.stream.files.options import STDIN
 
-BLOCK_BYTES = 2 << 20
+BLOCK_BYTES = 1 << 19  # stays in the cache from reading to counting
 POLL_SECONDS = 0.05
 
 _WITNESS_BYTES = 1024

@@ -1,6 +1,7 @@
 """Raw records to events: text as it is, JSON and msgpack through typed decoders."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from operator import attrgetter
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 
 from urnstream.state.arrays import Bytes, Floats
 from urnstream.state.limits import MAX_EVENT_BYTES
-from urnstream.state.text.events import Events, join_tokens
+from urnstream.state.text.events import TOKEN_SEPARATOR, Events, join_tokens
 from urnstream.stream.ingest.batch import Batch, record_sizes
 from urnstream.stream.ingest.format import EventFormat, Format
 from urnstream.stream.ingest.reasons import Reason
@@ -24,7 +25,7 @@ _Time = float | datetime
 
 class _Event(msgspec.Struct, gc=False):
     text: str | None = None
-    tokens: list[str | int] | None = None
+    tokens: tuple[str | int, ...] | None = None  # lighter on the garbage collector than a list
     token: str | int | None = None
 
 
@@ -108,27 +109,37 @@ def _diagnose(item: bytes, error: Exception, mismatch: Reason) -> Reason:
 def _pack_events(events: list[_Event], reasons: Bytes) -> Events:
     """Of `text`, `tokens` and `token` the first one present counts; with none, sets a reason."""
     texts: list[Any] = [event.text for event in events]
-    untexted = texts.count(None)
-    if not untexted:
+    if None not in texts:
         return pack(texts)
-    if untexted == len(events):
-        tokens = [e.token for e in events if e.tokens is None and e.token is not None]
-        if len(tokens) == len(events):
-            packed = pack(list(map(str, tokens)))
-            return Events(packed.data, packed.ends, np.ones(len(events), np.bool_))
-
-    items = []
+    verbatim = np.array([text is None for text in texts])
+    joints = 0
     for index, event in enumerate(events):
         if event.text is not None:
-            items.append(event.text.encode())
-        elif event.tokens is not None:
-            items.append(join_tokens(event.tokens))
+            continue
+        if tokens := event.tokens:
+            try:
+                texts[index] = "\0".join(tokens)  # type: ignore[arg-type]
+            except TypeError:
+                texts[index] = "\0".join(map(str, tokens))
+            joints += len(tokens) - 1
         elif event.token is not None:
-            items.append(join_tokens([event.token]))
+            texts[index] = str(event.token)
         else:
-            items.append(b"")
-            reasons[index] = reasons[index] or Reason.FIELD
-    return Events.from_items(items, [text is None for text in texts])
+            texts[index] = ""
+            reasons[index] = reasons[index] or (Reason.FIELD if tokens is None else Reason.EMPTY)
+    packed = replace(pack(texts), verbatim=verbatim)
+    if joints:
+        # The separator is not UTF-8, so NUL stands in for it, unless the events hold one too.
+        nuls = np.flatnonzero(packed.data == 0)
+        if len(nuls) > joints:
+            pairs = zip(events, texts, strict=True)
+            items = [
+                join_tokens(event.tokens) if event.text is None and event.tokens else text.encode()
+                for event, text in pairs
+            ]
+            return Events.from_items(items, verbatim.tolist())
+        packed.data[nuls] = TOKEN_SEPARATOR[0]
+    return packed
 
 
 def _seconds(moments: list[_Time]) -> Floats:

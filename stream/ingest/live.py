@@ -1,6 +1,7 @@
 """Scoring a stream while learning it. A lookup made after counting would find all familiar."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from urnstream.state.model import Model
 from urnstream.state.posterior.prior import Prior
@@ -33,9 +34,10 @@ class LiveScorer:
         uncommitted = [counts for pending in pendings for counts in pending.panes.values()]
         self._replica.refresh(uncommitted, sure)
 
-    def score(self, batch: Batch, pending: Pending, **details: bool) -> Scores:
+    def score(self, batch: Batch, pending: Pending | None, **details: Any) -> Scores:
         """Score each event of an admitted batch, then learn it, here and into `pending`.
 
+        Without `pending` the caller must add it to one.
         `details` are `explain` and `symbol_bits`, as in `Model.score`.
         """
         counts = self._replica.counts
@@ -45,7 +47,8 @@ class LiveScorer:
         # The largest table may be about to grow.
         self._store.memory.check(counts.nbytes // 2, "learning while scoring")
         scores = self._model.score(batch.events, True, flag_rate=self._flag_rate, **details)
-        pending.add(batch, scores)
+        if pending:
+            pending.add(batch, scores)
         metrics.EVENT_NOVELTY.observe_many(scores.novelty)
         metrics.EVENTS_FLAGGED.inc(int(scores.flagged.sum()))
         return scores

@@ -77,6 +77,10 @@ def test_utf_16_without_a_mark_needs_the_option(saved, encoding):
     assert list(read(path, encoding=encoding)) == LINES
 
 
+def test_a_stray_nul_is_just_a_byte(saved):
+    assert list(read(saved(b"one\ntwo\0\n\0three"))) == ["one", "two\0", "\0three"]
+
+
 def test_a_bad_line_is_named_after_those_before_it(saved):
     path = saved(b"one\r\n\r\ntwo\rcaf\xe9\nlast\n")
     lines = read(path)

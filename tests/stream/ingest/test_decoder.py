@@ -42,6 +42,7 @@ def test_reasons_extend_faults_and_each_is_explained():
         ([{"text": "a b"}, {"text": "c\nd", "other": [1]}], [["a", "b"], ["c", "d"]]),
         ([{"token": "a b"}, {"token": 5}, {"token": "\n"}], [["a b"], ["5"], ["\n"]]),
         ([{"tokens": ["a b", 5]}, {"text": "x"}, {"token": 0}], [["a b", "5"], ["x"], ["0"]]),
+        ([{"tokens": ["a\0", "\n"]}, {"text": "\0"}], [["a\0", "\n"], ["\0"]]),
         ([{"text": "a", "token": "secret"}], [["a"]]),
         ([{"tokens": []}, {"tokens": ["a", ""]}, {"text": " "}], ["empty", "empty_token", "empty"]),
         ([{}, {"text": 5}, {"tokens": [True]}, {"token": 1.0}], ["field"] * 4),
