@@ -14,13 +14,13 @@ demo: setup
 	$(BIN)/urnstream demo
 
 test: lint
-	$(BIN)/pytest
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest
 
 lint: .venv/installed-test-$(FILES)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 kafka: setup
 	$(BIN)/python -m tests.broker
