@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import logging
 import lzma
 import os
 import select
@@ -24,6 +25,8 @@ _DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
     ".xz": lzma.open,
     ".lzma": lzma.open,
 }
+
+log = logging.getLogger(__name__)
 
 
 class InputError(UrnstreamError):
@@ -56,6 +59,8 @@ class Source:
         self._decompress = _DECOMPRESSORS.get(path.suffix.lower()) if self.is_file else None
         self.follows = follow and self.is_file and not self._decompress
         self.rewind()
+        if self._raw.isatty():
+            log.info("reading what you type, one event a line; Ctrl-D ends it")
 
     def rewind(self) -> None:
         if self.is_file:

@@ -39,7 +39,7 @@ _EXPLANATIONS = {
     Reason.EVENT_TOO_LONG: f"is longer than the limit of {MAX_EVENT_BYTES:,} bytes",
     Reason.TOKEN_TOO_LONG: f"has a token longer than the limit of {MAX_TOKEN_BYTES:,} bytes",
     Reason.EMPTY_TOKEN: "has an empty token",
-    Reason.MALFORMED: "is not one whole object in the expected format (check --format)",
+    Reason.MALFORMED: "is not one whole object (check --format; a JSON file needs one a line)",
     Reason.FIELD: "has no text at --field or, without it, no valid `text`, `token` or `tokens`",
     Reason.TOKENS: "holds ready-made tokens, which only a `--tokenizer whitespace` store accepts",
     Reason.TIME: "has no RFC 3339 or Unix time at --time-field",

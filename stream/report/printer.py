@@ -129,7 +129,8 @@ def _table(tokens: list[TokenScore]) -> str:
     """Continues an event's line with one for each prediction."""
     lines = [""]
     for token in tokens:
-        facts = f"count {token.count:,}, context {token.context}"
+        facts = f"count {token.count:,}, " if token.token else ""
+        facts += f"context {token.context}"
         if token.expected not in (None, token.token):
             facts += f", expected {_name(token.expected or '')}"
         lines.append(f"{token.bits:9.2f}{'':{MARGIN - 7}}{_name(token.token):<20} {facts}")

@@ -1,13 +1,15 @@
 import json
+import os
 import subprocess
 
 import pytest
 
 from tests.stream.files.stores import counts_in
-from tests.support import Process, run_cli
+from tests.support import PATIENCE, URNSTREAM, Process, run_cli
 from urnstream.state.counts.calibration import BINS
 from urnstream.state.model import Model
 from urnstream.state.scoring.verdict import WARM_UP_EVENTS
+from urnstream.stream.report.highlight import PLAIN, RED
 
 ROUTINE = [f"12:00:{i % 60:02} INFO request {i} served in {i % 97} ms" for i in range(1000)]
 ERROR = "12:01:00 FATAL disk controller melted, giving up on volume {}"
@@ -65,6 +67,24 @@ def test_a_novel_line_is_printed_at_once_and_its_repeats_are_counted(tmp_path):
     assert "NOVEL" in alert
     assert len(repeats) <= 4
     assert all("  times  " in line for line in repeats)
+
+
+def test_a_terminal_gets_colours_but_none_of_the_events_own_escapes(tmp_path):
+    screen, terminal = os.openpty()
+    subprocess.run(
+        [*URNSTREAM, "score", *LEARN, "--flagged", "--explain"],
+        input=lines([*ROUTINE[:200], "12:00:00 INFO request 5 \x1b[2Jrefused in 3 ms"]).encode(),
+        stdout=terminal,
+        cwd=tmp_path,
+        env=os.environ | {"NO_COLOR": ""},
+        check=True,
+        timeout=PATIENCE,
+    )
+    shown = os.read(screen, 4096).decode()
+    os.close(screen)
+    os.close(terminal)
+    assert f"request 5 \\x1b[2J{RED}refused{PLAIN}" in shown
+    assert "count 0, context 0, expected served" in shown
 
 
 def test_scoring_needs_a_store_unless_it_learns(tmp_path):

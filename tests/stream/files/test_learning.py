@@ -144,6 +144,15 @@ def test_a_rerun_after_a_bad_line_loses_and_repeats_nothing(store, log, small_bl
     assert tokens_in(store) == count(good, rest)
 
 
+def test_a_field_that_no_event_has_is_named_and_loses_nothing(store, tmp_path):
+    (path := tmp_path / "a.jsonl").write_text('{"message": "disk ok"}\n')
+    with pytest.raises(UrnstreamError, match=r"line 1 .*--field"):
+        learn(store, path, wanted=Wanted(), field="msg")
+    assert not store.exists()
+    learn(store, path, field="message")
+    assert tokens_in(store) == count("disk ok")
+
+
 def test_a_stop_inside_an_overlong_line_resumes_past_it(store, log):
     log.write_text("x " * 2 * MAX_EVENT_BYTES + "\nlast\n")
     stop = threading.Event()

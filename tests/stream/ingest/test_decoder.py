@@ -101,6 +101,7 @@ def test_encodings_and_byte_order_marks():
 
 def test_limits():
     records = [b"a " * (MAX_EVENT_BYTES // 2), b" " * (MAX_EVENT_BYTES + 1), b"\0" * 10**6]
+    records += [b"x" * 20_000, b"word " * 100_000]
     assert decode(records).check(WHITESPACE).rejects() == {"event_too_long": 1, "token_too_long": 1}
 
 
