@@ -16,6 +16,7 @@ from collections import Counter
 from pathlib import Path
 
 import confluent_kafka
+import psutil
 
 from tests.broker import Broker
 from tests.stream.kafka.topics import generated_lines
@@ -79,8 +80,9 @@ class Deployment:
     def __init__(self, broker, folder, rng):
         self.broker, self.rng, self.partitions = broker, rng, 4
         self.topic = broker.create_topic(self.partitions)
-        self.store, self.log, self.port = folder / "store", folder / "log", free_port()
-        self.processes, self.workers, self.timers = [], [], []
+        self.folder, self.store, self.port = folder, folder / "store", free_port()
+        self.workers, self.timers = [], []
+        self.logs = {}  # of every process ever started
         self.server = self._start("serve", "--port", self.port)
         self.add_worker()
         self.add_worker()
@@ -88,7 +90,7 @@ class Deployment:
     def close(self):
         for timer in self.timers:
             timer.cancel()
-        for process in self.processes:
+        for process in self.logs:
             process.kill()
             process.wait()
 
@@ -97,14 +99,16 @@ class Deployment:
 
     def wait_for(self, condition):
         def while_all_run():
-            if any(process.poll() is not None for process in (self.server, *self.workers)):
-                sys.exit(f"FAILED: a process ended by itself\n{self.log.read_text()[-3000:]}")
+            for process in (self.server, *self.workers):
+                if process.poll() is not None:
+                    sys.exit(f"FAILED: a process ended by itself\n{self.logs[process].read_text()}")
             return condition()
 
         try:
             return wait_until(while_all_run, STALL_SECONDS)
         except TimeoutError:
-            sys.exit(f"FAILED: stalled for {STALL_SECONDS} s\n{self.log.read_text()[-3000:]}")
+            logs = "\n".join(self.logs[worker].read_text()[-2000:] for worker in self.workers)
+            sys.exit(f"FAILED: stalled for {STALL_SECONDS} s\n{logs}")
 
     def wait_for_progress(self):
         before = self.wait_for(lambda: [self.ask("/v1/stats").get("n")])[0] or 0
@@ -116,7 +120,7 @@ class Deployment:
 
     def pause_worker(self):
         """For less than its session, or for long enough to lose its partitions."""
-        worker = self.rng.choice(self.workers)
+        worker = self._choose_worker()
         worker.send_signal(signal.SIGSTOP)
         seconds = self.rng.uniform(0.2, 3) * SESSION_SECONDS
         self.timers.append(threading.Timer(seconds, worker.send_signal, [signal.SIGCONT]))
@@ -146,9 +150,18 @@ class Deployment:
         self.broker.stop(self.rng.choice([signal.SIGTERM, signal.SIGKILL]))
         self.broker.start()
 
+    def _choose_worker(self):
+        """One that is at work. A fault in one that is starting, or paused, would prove little."""
+
+        def is_at_work(worker):
+            awake = psutil.Process(worker.pid).status() != psutil.STATUS_STOPPED
+            return awake and "resumed at offsets" in self.logs[worker].read_text()
+
+        return self.rng.choice(self.wait_for(lambda: list(filter(is_at_work, self.workers))))
+
     def _take_worker(self):
-        """The older a worker, the likelier that it is in the middle of something."""
-        return self.workers.pop(min(self.rng.choices(range(len(self.workers)), k=2)))
+        self.workers.remove(worker := self._choose_worker())
+        return worker
 
     def _start_worker(self):
         settings = {
@@ -159,16 +172,18 @@ class Deployment:
         self.workers.append(
             self._start(
                 *("consume", "--kafka", self.broker.address, "--topic", self.topic, "--port", 0),
-                *("--format", "text", "--tokenizer", "whitespace", "--commit-interval", 0.1),
+                *("--format", "text", "--tokenizer", "whitespace"),
+                *("--commit-interval", self.rng.choice([0.05, 0.3])),
                 *(f"--kafka-option={key}={value}" for key, value in settings.items()),
             )
         )
 
     def _start(self, *arguments):
-        with self.log.open("a") as log:
+        path = self.folder / f"{len(self.logs)}.log"
+        with path.open("w") as log:
             command = [*URNSTREAM, *map(str, arguments), "--store", self.store]
-            self.processes.append(subprocess.Popen(command, stderr=log))
-        return self.processes[-1]
+            self.logs[process := subprocess.Popen(command, stderr=log)] = path
+        return process
 
 
 def plan(count, rng):
@@ -193,7 +208,7 @@ def compare(deployment, feeder):
             lost += max(0, expected[token] - count)
             twice += max(0, count - expected[token])
     stats = deployment.ask("/v1/stats")
-    fenced = deployment.log.read_text().count("another worker committed")
+    fenced = sum(log.read_text().count("another worker") for log in deployment.logs.values())
     print(f"{stats['n']:,} tokens of {stats['types']:,} types: {lost} lost, {twice} counted twice")
     print(f"{stats['rejected']:,} of {feeder.bad:,} bad records counted; {fenced} commits fenced")
     totals = (stats["n"], stats["types"], stats["rejected"])
