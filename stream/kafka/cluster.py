@@ -29,19 +29,19 @@ class Topic(NamedTuple):
     leaders: dict[int, int]  # by partition
 
 
-class _LastFailure(logging.Handler):
-    """The library tells why it cannot connect only in its log."""
+class _FirstFailure(logging.Handler):
+    """The library tells why it cannot connect only in its log. Its last try is cut short."""
 
-    cause = "no answer"
+    cause: object = None
 
     def emit(self, record: logging.LogRecord) -> None:
         if str(record.msg).startswith("Bootstrap connection to") and isinstance(record.args, tuple):
-            self.cause = str(record.args[1])
+            self.cause = self.cause or str(record.args[1])
 
 
 # The library repeats each failure many times a second, and can quote whole responses.
-_last_failure = _LastFailure()
-logging.getLogger("kafka").addHandler(_last_failure)
+_failure = _FirstFailure()
+logging.getLogger("kafka").addHandler(_failure)
 logging.getLogger("kafka").propagate = False
 
 
@@ -80,12 +80,14 @@ class Cluster:
 
     def connect(self, client_class: Any, **settings: Any) -> Any:
         known = {k: v for k, v in self._config.items() if k in client_class.DEFAULT_CONFIG}
+        _failure.cause = None
         try:
             return internals.construct(client_class, **known, **settings)
         except errors.KafkaTimeoutError:
             brokers = ",".join(self._config["bootstrap_servers"])
+            cause = _failure.cause or "no answer"
             raise KafkaOutageError(
-                f"cannot reach Kafka at {brokers} ({_last_failure.cause}): check --kafka, and "
+                f"cannot reach Kafka at {brokers} ({cause}): check --kafka, and "
                 "the TLS and SASL settings of --kafka-option"
             ) from None
 

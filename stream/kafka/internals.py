@@ -16,6 +16,8 @@ from urnstream.stream.kafka.fetch import Fetch
 
 RECEIVE_BYTES = 1 << 20
 
+Received = tuple[bytes, Exception | None]
+
 
 class _WholeBatches(Fetcher.PartitionRecords):  # type: ignore[misc]
     """Makes `poll` return one Fetch for a partition, in place of an object for each record."""
@@ -40,6 +42,7 @@ def construct(client_class: Callable[..., Any], **config: Any) -> Any:
 
     def make_network(**settings: Any) -> Any:
         networks.append(KafkaNetClient(**settings))
+        _read_sockets_whole(networks[0])
         return networks[0]
 
     try:
@@ -57,26 +60,28 @@ def take_over(consumer: Any) -> None:
     """
     consumer._fetcher.PartitionRecords = _WholeBatches
     consumer._coordinator.ensure_active_group = lambda timeout_ms=None: False
-    build = consumer._manager._build_transport
+    consumer._cluster.config["allow_auto_create_topics"] = False  # the public setting is ignored
+
+
+def _read_sockets_whole(network: Any) -> None:
+    build = network._manager._build_transport
 
     async def build_transport(*arguments: Any, **settings: Any) -> Any:
         transport = await build(*arguments, **settings)
         transport._sock_recv = partial(_receive, transport._sock, transport._sock_recv)
         return transport
 
-    consumer._manager._build_transport = build_transport
+    network._manager._build_transport = build_transport
 
 
-def _receive(
-    sock: socket.socket, receive_rest: Callable[[], tuple[bytes, Any]]
-) -> tuple[bytes, Any]:
-    """The library reads 4 KiB a call, and waits for the GIL after each. Errors are left to it."""
+def _receive(sock: socket.socket, library_receive: Callable[[], Received]) -> Received:
+    """The library reads 4 KiB a call, and drops what comes just before a disconnection, such as
+    the reason why a password was refused. It is left only the errors."""
     parts = []
     with suppress(OSError):
         while part := sock.recv(RECEIVE_BYTES):
             parts.append(part)
-    rest, error = receive_rest()
-    return b"".join([*parts, rest]), error
+    return (b"".join(parts), None) if parts else library_receive()
 
 
 def must_join(consumer: Any) -> bool:

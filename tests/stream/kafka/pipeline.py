@@ -37,7 +37,7 @@ class Pipeline:
         try:
             return Model.load(self.store).counts.as_counter()
         except UrnstreamError:
-            if any(self.store.glob("*/*")):
+            if any(self.store.rglob("*.urn")):
                 raise
             return Counter()
 

@@ -145,7 +145,7 @@ def test_a_damaged_file_is_recounted_only_if_the_result_matches(broker, pipe):
     for seed in range(9):
         pipe.send(generated_lines(300, seed))
         consume(pipe, order=3)
-    files = sorted(path for path in pipe.store.glob("*/*/*"))
+    files = list(pipe.store.rglob("*.urn"))
     assert len(files) == 2  # a snapshot and a delta
     for path in files:
         damaged = bytearray(path.read_bytes())

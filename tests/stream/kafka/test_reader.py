@@ -76,6 +76,12 @@ def test_a_member_that_polls_rarely_gets_its_partitions(broker, cluster):
         assert reader.join(threading.Event()) == [0, 1, 2]
 
 
+def test_a_reader_creates_no_topic(broker, cluster):
+    with closing(Reader(cluster, "never-made", group="never-made")) as reader:
+        assert reader.join(threading.Event()) == []
+    broker.create_topic(name="never-made")
+
+
 def test_a_seek_keeps_its_epoch_so_that_a_rewritten_log_is_noticed(broker, cluster):
     topic = broker.create_topic()
     send(broker, topic, [b"a", b"b"])
