@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from kafka import KafkaProducer
+from kafka import KafkaProducer, errors
 
 from tests.broker import java, run
 from tests.stream.kafka.batches import unpacked
@@ -77,8 +77,9 @@ def test_a_member_that_polls_rarely_gets_its_partitions(broker, cluster):
 
 
 def test_a_reader_creates_no_topic(broker, cluster):
-    with closing(Reader(cluster, "never-made", group="never-made")) as reader:
-        assert reader.join(threading.Event()) == []
+    reader = Reader(cluster, "never-made", group="never-made")
+    with closing(reader), pytest.raises(errors.UnknownTopicOrPartitionError):
+        reader.join(threading.Event())
     broker.create_topic(name="never-made")
 
 
