@@ -38,6 +38,7 @@ EXTRAS_bench := .[s3,test,bench]
 .venv/installed-%-$(FILES): pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing into .venv ($*)"
 	@$(INSTALL) '$(EXTRAS_$*)'
+	@$(BIN)/python -m compileall -q build/__editable__.*
 	@rm -f .venv/installed-*
 	@touch $(foreach set,base $(if $(filter bench,$*),test) $*,.venv/installed-$(set)-$(FILES))
 

@@ -15,8 +15,6 @@ from urnstream.state.text.events import Events
 from urnstream.state.text.tokenizer import Tokenizer
 from urnstream.state.text.tokens import Tokens
 
-CHUNK_BYTES = 1 << 17  # the text whose working arrays fit the processor's cache
-
 
 class Counts:
     """One writer at a time, and no reader meanwhile: the owner locks."""
@@ -44,8 +42,7 @@ class Counts:
 
     def learn(self, events: Events, tokenizer: Tokenizer) -> None:
         """The events must be free of faults."""
-        for chunk in events.chunks(CHUNK_BYTES):
-            tokens = tokenizer.split(chunk)
+        for tokens in tokenizer.in_pieces(events):
             token_ids = self.admit(tokens, amount=1)
             if self.order > 1:
                 symbols, amounts = symbols_of(token_ids, tokens.event_ends)

@@ -1,11 +1,11 @@
 """One call's worth of scoring, a chunk at a time."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 
 import numpy as np
 
 from urnstream.state.arrays import Records
-from urnstream.state.counts.counts import CHUNK_BYTES
 from urnstream.state.posterior.predictor import Predictor
 from urnstream.state.posterior.prior import Theta
 from urnstream.state.results import Scores, TokenScore
@@ -15,8 +15,9 @@ from urnstream.state.scoring.novelty import measure
 from urnstream.state.scoring.symbols import predict_symbols
 from urnstream.state.text.events import Events
 from urnstream.state.text.tokenizer import Tokenizer
+from urnstream.state.text.tokens import Tokens
 
-_BYTES_PER_REFIT = 0.05  # for each token learned so far: about 1% more tokens
+_GROWTH_PER_REFIT = 0.01
 _COLUMN_TYPES = (np.float64, np.int64, np.int64, np.float64, np.bool_, np.bool_)
 
 
@@ -38,8 +39,8 @@ class Scorer:
         self._symbol_bits = [np.zeros(0)] if symbol_bits else None
 
     def add(self, events: Events, tokenizer: Tokenizer) -> None:
-        for chunk in self._chunks(events):
-            predictor, tokens = self._predictor(), tokenizer.split(chunk)
+        for tokens in chain.from_iterable(map(self._runs, tokenizer.in_pieces(events))):
+            predictor = self._predictor()
             counts = predictor.counts
             if self._explanations is not None:
                 self._explanations += explain(predictor, tokens, self._theta)
@@ -53,24 +54,21 @@ class Scorer:
             for column, part in zip(self._columns, (*measures[:4], *flags), strict=True):
                 column.append(part)
 
-    def _chunks(self, events: Events) -> Iterator[Events]:
-        first = 0
-        while first < len(events):
-            yield (chunk := events.chunk(first, self._chunk_bytes()))
-            first += len(chunk)
-
-    def _chunk_bytes(self) -> int:
+    def _runs(self, tokens: Tokens) -> Iterator[Tokens]:
         """Learning outdates explanations at once, and a fitted θ gradually."""
-        predictor = self._predictor()
-        if self._learn and self._explanations is not None:
-            return 0
+        predictor, explains = self._predictor(), self._explanations is not None
         if predictor.counts.order == 1:
             is_fitted = predictor.given_theta(self._theta) is None
         else:
             is_fitted = not predictor.prior.discounted
-        if self._learn and is_fitted:
-            return min(CHUNK_BYTES, int(predictor.counts.n * _BYTES_PER_REFIT))
-        return CHUNK_BYTES
+        if not (self._learn and (explains or is_fitted)):
+            yield tokens
+            return
+        first = 0
+        while first < len(tokens.event_ends):
+            size = 0 if explains else int(predictor.counts.n * _GROWTH_PER_REFIT)
+            yield (run := tokens.run(first, size))
+            first += len(run.event_ends)
 
     def scores(self) -> Scores:
         bits, symbols, unseen, novelty, flagged, warming_up = map(np.concatenate, self._columns)

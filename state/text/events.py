@@ -94,15 +94,13 @@ class Events:
         data = np.frombuffer(bytearray().join([*pieces, self.data[copied:].data]), np.uint8)
         return Events(data, self.ends + np.cumsum(growth), self.verbatim)
 
-    def chunk(self, first: int, size: int) -> "Events":
-        """The whole events from this one on that make up about `size` bytes; at least one."""
-        return self[first : int(self.ends.searchsorted(self.start(first) + size)) + 1]
-
     def chunks(self, size: int) -> Iterator["Events"]:
+        """Runs of whole events, of about `size` bytes each."""
         first = 0
         while first < len(self):
-            yield (chunk := self.chunk(first, size))
-            first += len(chunk)
+            stop = int(self.ends.searchsorted(self.start(first) + size)) + 1
+            yield self[first:stop]
+            first = stop
 
 
 def join_tokens(tokens: Iterable[Token]) -> bytes:

@@ -1,6 +1,7 @@
 """The three tokenizers, behind one door."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import regex
@@ -15,6 +16,13 @@ from urnstream.state.text.words import mark_words
 
 # Raise a revision whenever some text would split differently: a store then refuses to mix them.
 REVISIONS = {"whitespace": 1, "words": 1, "log": 1}
+
+_PIECE_BYTES = 1 << 17
+
+
+@dataclass(frozen=True, slots=True)
+class SplitEvents(Events):
+    pieces: Sequence[Tokens] = ()
 
 
 class Tokenizer:
@@ -46,6 +54,16 @@ class Tokenizer:
             return split_log(events, self._keep)
         marked, events = mark_words(events)
         return split(marked, events.ends)
+
+    def in_pieces(self, events: Events) -> Iterable[Tokens]:
+        """The tokens of runs of events, each short enough to be worked on in the cache."""
+        if isinstance(events, SplitEvents):
+            return events.pieces
+        return map(self.split, events.chunks(_PIECE_BYTES))
+
+    def split_once(self, events: Events) -> Events:
+        """For events that will be scored, learned and shown, all by this tokenizer's rules."""
+        return SplitEvents(events.data, events.ends, events.verbatim, list(self.in_pieces(events)))
 
     def check_accepts(self, events: Events) -> None:
         if not self.accepts_tokens and events.verbatim is not None and events.verbatim.any():

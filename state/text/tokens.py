@@ -34,6 +34,14 @@ class Tokens(NamedTuple):
         lengths = np.fromiter(map(len, spellings), np.int64, len(spellings))
         return cls.packed(b"".join(spellings), lengths)
 
+    def run(self, first: int, size: int) -> "Tokens":
+        """The whole events from this one on that hold about `size` tokens; at least one."""
+        before = int(self.event_ends[first - 1]) if first else 0
+        ends = self.event_ends[first:]
+        ends = ends[: ends.searchsorted(before + size) + 1]
+        span = slice(before, ends[-1])
+        return Tokens(self.data, self.starts[span], self.ends[span], ends - before)
+
     def spellings(self) -> list[bytes]:
         data = self.data.tobytes()
         return [data[a:b] for a, b in zip(self.starts.tolist(), self.ends.tolist(), strict=True)]

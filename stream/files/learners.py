@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import numba
 
-from urnstream.state.store.errors import StoreUnavailableError
+from urnstream.state.store.errors import MemoryLimitError, StoreUnavailableError
 from urnstream.state.store.header import Header
 from urnstream.stream.ingest.batch import Batch
 from urnstream.stream.ingest.live import LiveScorer
@@ -72,7 +72,11 @@ class ScoringLearner(Learner):
         if not len(batch.events):
             super().add(batch)
             return
-        scores = self._scorer.score(batch, None, **self._printer.details)
+        try:
+            scores = self._scorer.score(batch, None, **self._printer.details)
+        except MemoryLimitError:
+            super().add(batch)  # it has been read, so it is counted even though it gets no score
+            raise
 
         def print_and_count(lane: Pending) -> None:
             self._printer.print(batch.events, scores, self._tokenizer)

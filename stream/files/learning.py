@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
+from urnstream.state.store.errors import MemoryLimitError
 from urnstream.state.store.header import Position
 from urnstream.stream.files.feed import Feed, checked_paths, report_skipped
 from urnstream.stream.files.learners import Learner
@@ -73,6 +74,10 @@ class _Learning:
                     advice = "a rerun goes on from there" if feed.reading else "do not resend it"
                     kept = f". What came before is learned: {advice}" if self.totals.events else ""
                     raise InputError(f"{error}{kept}") from None
+            except MemoryLimitError:
+                if not feed.reading:  # a pipe's events cannot be read again
+                    self._commit(feed, retry_until)
+                raise
             else:
                 self._commit(feed, retry_until)
             if self._learner and not feed.ended:

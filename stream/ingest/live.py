@@ -46,6 +46,7 @@ class LiveScorer:
             self._model = Model.over(counts, self._store.settings.make_tokenizer(), self._prior)
         # The largest table may be about to grow.
         self._store.memory.check(counts.nbytes // 2, "learning while scoring")
+        batch.events = self._model.tokenizer.split_once(batch.events)
         scores = self._model.score(batch.events, True, flag_rate=self._flag_rate, **details)
         if pending:
             pending.add(batch, scores)

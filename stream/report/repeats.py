@@ -80,9 +80,10 @@ class Repeats:
         return _unreported(list(self._groups.values()))
 
     def _keys(self, events: Events) -> Ints:
-        tokens = self._tokenizer.split(events)
-        keys = np.empty(len(events), np.int64)
-        _hash_events(tokens.data, tokens.starts, tokens.ends, tokens.event_ends, keys)
+        keys, first = np.empty(len(events), np.int64), 0
+        for tokens in self._tokenizer.in_pieces(events):
+            _hash_events(*tokens, keys[first:])
+            first += len(tokens.event_ends)
         return keys
 
 

@@ -89,3 +89,10 @@ def test_a_terminal_gets_colours_but_none_of_the_events_own_escapes(tmp_path):
 
 def test_scoring_needs_a_store_unless_it_learns(tmp_path):
     assert "no store" in run_cli("score", stdin="a", cwd=tmp_path, status=2).stderr
+
+
+def test_a_pipe_loses_nothing_at_the_memory_limit(tmp_path):
+    limited = (*LEARN, "--max-memory", "10MB")
+    done = run_cli("score", *limited, stdin=lines(ROUTINE[:50]), cwd=tmp_path, status=1)
+    assert "--max-memory" in done.stderr
+    assert counts_in(tmp_path / "urnstream-store").events == 50
