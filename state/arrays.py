@@ -1,10 +1,12 @@
 """Names for the array types that pass between modules, and how arrays grow and are cut."""
 
+import mmap
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Bytes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
@@ -17,17 +19,33 @@ Records = NDArray[Any]
 Integer = Any  # in a kernel: a machine integer of whatever width Numba infers
 
 _PIECE = 1 << 15
+_HUGE_PAGE = 2 << 20
+_GROWTH = 3
 
-Array = TypeVar("Array", bound=NDArray[Any])
+
+def zeros(size: int, dtype: DTypeLike) -> Records:
+    """A large table gets pages of its own: untouched ones are not resident, freed ones go back to
+    the system, and huge ones spare most page faults and TLB misses."""
+    nbytes = size * np.dtype(dtype).itemsize
+    if nbytes < _HUGE_PAGE // 2:
+        return np.zeros(size, dtype)
+    try:
+        pages = mmap.mmap(-1, nbytes + 2 * _HUGE_PAGE, mmap.MAP_PRIVATE)
+    except OSError as error:
+        raise MemoryError from error
+    with suppress(AttributeError, OSError):  # not every system has huge pages
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    skipped = -np.frombuffer(pages, np.uint8).ctypes.data % _HUGE_PAGE
+    return np.frombuffer(pages, dtype, size, skipped)
 
 
-def with_room(array: Array, used: int, needed: int) -> Array:
-    """`array`, or a larger copy of its first `used` items. Spare room is zero and not resident."""
+def with_room(array: Records, used: int, needed: int) -> Records:
+    """`array`, or a larger copy of its first `used` items. Spare room is zero."""
     if needed <= len(array):
         return array
-    larger: Any = np.zeros(max(needed, 2 * len(array)), array.dtype)
+    larger = zeros(max(needed, _GROWTH * len(array)), array.dtype)
     larger[:used].view(np.uint8)[:] = array[:used].view(np.uint8)
-    return larger  # type: ignore[no-any-return]
+    return larger
 
 
 def pieces(size: int) -> Iterator[slice]:

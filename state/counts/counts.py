@@ -7,7 +7,7 @@ import numpy as np
 
 from urnstream.state.arrays import Flags, Floats, Ids, Ints, Records
 from urnstream.state.counts import calibration, stored
-from urnstream.state.counts.ngrams import Ngrams, close_events
+from urnstream.state.counts.ngrams import Ngrams
 from urnstream.state.counts.vocabulary import BOUNDARY, FIRST_TYPE, Vocabulary, in_pieces
 from urnstream.state.errors import UsageError
 from urnstream.state.limits import MAX_ORDER
@@ -43,18 +43,24 @@ class Counts:
     def learn(self, events: Events, tokenizer: Tokenizer) -> None:
         """The events must be free of faults."""
         for tokens in tokenizer.in_pieces(events):
-            token_ids = self.admit(tokens, amount=1)
-            if self.order > 1:
-                symbols, amounts = symbols_of(token_ids, tokens.event_ends)
-                self.ngrams.count(self.ngrams.walk(symbols, insert=True), amounts)
+            if self.order == 1:
+                self.admit(tokens, amount=1)
+            else:
+                symbols = tokens.with_ends()
+                paths = self.ngrams.walk(self.admit(symbols, amount=1), insert=True)
+                self.ngrams.count(paths, amounts_of(symbols))
 
-    def admit(self, tokens: Tokens, amount: int) -> Ids:
-        """Give these events' tokens ids. With `amount` 0, counting them is left to the caller."""
-        token_ids = self.vocabulary.intern(tokens, amount)
-        self.n += len(token_ids)
-        self.events += len(tokens.event_ends)
-        self._reserve_ngrams(len(token_ids) + len(tokens.event_ends))
-        return token_ids
+    def admit(self, symbols: Tokens, amount: int) -> Ids:
+        """Give ids to these events' symbols: from order 2, tokens and ends.
+
+        With `amount` 0, counting the tokens is left to the caller.
+        """
+        ids, events = self.vocabulary.intern(symbols, amount), len(symbols.event_ends)
+        self.vocabulary.counts[BOUNDARY] = 0  # an end is no token
+        self.n += len(ids) - (events if self.order > 1 else 0)
+        self.events += events
+        self._reserve_ngrams(len(ids))
+        return ids
 
     def _reserve_ngrams(self, symbols: int) -> None:
         if self.order > 1:
@@ -114,9 +120,9 @@ class Counts:
         return Counter(dict(zip(self.vocabulary.shown(ids), counts, strict=True)))
 
 
-def symbols_of(token_ids: Ids, event_ends: Ints) -> tuple[Ids, Ints]:
-    """What a model with contexts predicts, tokens and ends, and what each adds when learned."""
-    size = len(token_ids) + len(event_ends)
-    symbols, amounts = np.empty(size, np.uint32), np.ones(size, np.int64)
-    close_events(token_ids, event_ends, symbols, amounts)
-    return symbols, amounts
+def amounts_of(symbols: Tokens) -> Ints:
+    """What each symbol adds when learned. An event without tokens teaches nothing."""
+    amounts, ends = np.ones(len(symbols.starts), np.int64), symbols.event_ends
+    amounts[ends[0] - 1] = ends[0] > 1
+    amounts[ends[:-1][ends[1:] - ends[:-1] == 1]] = 0
+    return amounts

@@ -9,28 +9,36 @@ import secrets
 
 import numpy as np
 
-from urnstream.state.arrays import Hashes, Ids
+from urnstream.state.arrays import Hashes, Ids, zeros
 from urnstream.state.errors import LimitError
 from urnstream.state.kernels.compiler import inline, kernel
-from urnstream.state.kernels.intrinsics import prefetch
+from urnstream.state.kernels.intrinsics import WORD_LANES, lowest_bit, prefetch, words_between
 
 ABSENT = 0  # no key has this id: it fills empty slots, and its record stays zero
-AHEAD = 16  # how many items ahead a loop asks for memory
+AHEAD = 64  # how many items ahead a loop asks for memory
 SEED = np.uint64(secrets.randbits(64))  # per process, so that no text can be made to collide
+MOST_BYTES_A_KEY = 12
 
+_LOAD = 0.7
+_LAST_LANE = np.uint64(WORD_LANES - 1)
 _MOST_SLOTS = 1 << 32
 
 
-def slots_for(keys: int, load: float) -> int:
-    slots = 1 << max(4, int(keys / load).bit_length())
+def is_crowded(slots: Ids, keys: int) -> bool:
+    return keys > _LOAD * len(slots)
+
+
+def empty_slots(keys: int) -> Ids:
+    slots = max(WORD_LANES, 1 << int(keys / _LOAD).bit_length())
     if slots > _MOST_SLOTS:
         raise LimitError(f"a table cannot hold {keys:,} entries; use a lower --order or a --window")
-    return slots
+    return zeros(slots, np.uint32)
 
 
 @inline
 def home(slots: Ids, hashed: np.uint64) -> np.uint64:
-    return (hashed >> np.uint64(32)) & np.uint64(len(slots) - 1)
+    """The start of a cache line, so that one comparison nearly always ends the search."""
+    return (hashed >> np.uint64(32)) & np.uint64(len(slots) - WORD_LANES)
 
 
 @inline
@@ -46,14 +54,19 @@ def id_at(slots: Ids, slot: np.uint64) -> np.uint64:
 @inline
 def candidate(slots: Ids, hashed: np.uint64, slot: np.uint64) -> np.uint64:
     """The first slot from this one on that is empty or may hold the key."""
-    while slots[slot] != ABSENT and np.uint32(slots[slot] ^ hashed) >= np.uint64(len(slots)):
-        slot = after(slots, slot)
-    return slot
+    id_bits = np.uint64(len(slots) - 1)
+    while True:
+        line, lane = slot & ~_LAST_LANE, slot & _LAST_LANE
+        alike = words_between(slots, line, hashed & ~id_bits, hashed | id_bits)
+        found = (alike | words_between(slots, line, ABSENT, ABSENT)) >> lane
+        if found:
+            return slot + np.uint64(lowest_bit(found))
+        slot = after(slots, line + _LAST_LANE)
 
 
 @inline
-def occupy(slots: Ids, slot: np.uint64, hashed: np.uint64, key_id: int) -> None:
-    slots[slot] = hashed & ~np.uint64(len(slots) - 1) | np.uint64(key_id)
+def slot_value(slots: Ids, hashed: np.uint64, key_id: int) -> np.uint64:
+    return hashed & ~np.uint64(len(slots) - 1) | np.uint64(key_id)
 
 
 @inline
@@ -65,8 +78,8 @@ def prefetch_slot(slots: Ids, hashes: Hashes, item: int) -> None:
 def place(slots: Ids, hashes: Hashes, first_id: int) -> None:
     """Index distinct keys, whose ids rise from `first_id`."""
     for item in range(len(hashes)):
-        prefetch_slot(slots, hashes, item + 2 * AHEAD)
-        slot = home(slots, hashes[item])
+        prefetch_slot(slots, hashes, item + AHEAD)
+        slot = candidate(slots, hashes[item], home(slots, hashes[item]))
         while slots[slot] != ABSENT:
-            slot = after(slots, slot)
-        occupy(slots, slot, hashes[item], first_id + item)
+            slot = candidate(slots, hashes[item], after(slots, slot))
+        slots[slot] = slot_value(slots, hashes[item], first_id + item)

@@ -8,11 +8,10 @@ import numpy as np
 
 from urnstream.state.arrays import Hashes, Ids, Integer, Ints, Records, pieces, with_room
 from urnstream.state.counts import index
-from urnstream.state.counts.index import ABSENT, AHEAD, after, candidate, home, id_at, occupy
+from urnstream.state.counts.index import ABSENT, AHEAD, after, candidate, home, id_at, slot_value
 from urnstream.state.kernels.compiler import inline, kernel
-from urnstream.state.kernels.intrinsics import mix, prefetch
+from urnstream.state.kernels.intrinsics import prefetch
 
-_LOAD = 0.7
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -33,7 +32,7 @@ class Level:
         self.grams: Records = np.zeros(self.size, gram_type("u4"))
         self.followers: Records = np.zeros(self.size, followers_type("u4"))
         self._is_context = is_context
-        self._slots = np.zeros(1, np.uint32)
+        self._slots = index.empty_slots(0)
 
     @property
     def nbytes(self) -> int:
@@ -45,8 +44,8 @@ class Level:
 
     def bytes_to_add(self, grams: int) -> int:
         needed = self.size + grams
-        copied = self.nbytes if needed > min(len(self.grams), _LOAD * len(self._slots)) else 0
-        return copied + grams * (self._record_bytes + int(8 / _LOAD))
+        grows = needed > len(self.grams) or index.is_crowded(self._slots, needed)
+        return grows * self.nbytes + grams * (self._record_bytes + index.MOST_BYTES_A_KEY)
 
     def widen(self) -> None:
         """Make room for counts past 2³²."""
@@ -61,8 +60,8 @@ class Level:
     def reserve(self, grams: int) -> None:
         needed = self.size + grams
         self.grow_to(needed)
-        if needed > _LOAD * len(self._slots):
-            slots = np.zeros(index.slots_for(needed, _LOAD), np.uint32)
+        if index.is_crowded(self._slots, needed):
+            slots = index.empty_slots(needed)
             for piece in pieces(self.size - 1):
                 known = self.grams[1 : self.size][piece]
                 hashes = _hashes(known["context"].copy(), known["suffix"].copy())
@@ -74,7 +73,10 @@ class Level:
         if insert:
             self.reserve(len(ids))
         keys = contexts, suffixes, _hashes(contexts, suffixes)
-        self.size = _probe(self._slots, self.grams, self.size, *keys, insert, ids)
+        places, new = np.empty((2, len(ids)), np.uint32)
+        _find(self._slots, self.grams, *keys, places, ids)
+        if insert:
+            self.size = _insert(self._slots, self.grams, self.size, *keys, places, new, ids)
 
 
 def _hashes(contexts: Ids, suffixes: Ids) -> Hashes:
@@ -87,66 +89,77 @@ def _hashes(contexts: Ids, suffixes: Ids) -> Hashes:
 def _hash(contexts: Ids, suffixes: Ids, seed: np.uint64, hashes: Hashes) -> None:
     for item in range(len(hashes)):
         key = np.uint64(contexts[item]) << np.uint64(32) | np.uint64(suffixes[item])
-        hashes[item] = mix(mix(key ^ seed, _MULTIPLIER), _MULTIPLIER)
+        mixed = (key ^ seed) * _MULTIPLIER
+        mixed = (mixed ^ mixed >> np.uint64(32)) * _MULTIPLIER
+        # Pairs with an ABSENT half all go to one place, which stays in the cache.
+        hashes[item] = mixed * np.uint64(min(contexts[item], suffixes[item]) != ABSENT)
 
 
 @kernel
-def _probe(
+def _find(
+    slots: Ids, grams: Records, contexts: Ids, suffixes: Ids, hashes: Hashes, places: Ids, ids: Ids
+) -> None:
+    """First guesses every id from the slots alone, so that keys can be fetched ahead of checking."""
+    for item in range(len(ids)):
+        index.prefetch_slot(slots, hashes, item + AHEAD)
+        places[item] = slot = candidate(slots, hashes[item], home(slots, hashes[item]))
+        ids[item] = id_at(slots, slot)
+    for item in range(len(ids)):
+        prefetch(grams, ids[np.uint64(min(item + AHEAD, len(ids) - 1))])
+        context, suffix = contexts[item], suffixes[item]
+        if not _ends_search(grams, ids[item], context, suffix):
+            places[item] = slot = _search(slots, grams, hashes[item], places[item], context, suffix)
+            ids[item] = id_at(slots, slot)
+
+
+@kernel
+def _insert(
     slots: Ids,
     grams: Records,
     size: int,
     contexts: Ids,
     suffixes: Ids,
     hashes: Hashes,
-    insert: bool,
+    places: Ids,
+    new: Ids,
     ids: Ids,
 ) -> int:
-    # First guess every id from the slots alone, so that the second pass can fetch keys ahead.
+    """Whether an n-gram is new is a coin toss, so the new are listed first, without a branch."""
+    count = np.uint64(0)
     for item in range(len(ids)):
-        index.prefetch_slot(slots, hashes, item + 2 * AHEAD)
-        ids[item] = ABSENT
-        if min(contexts[item], suffixes[item]) != ABSENT:
-            slot = candidate(slots, hashes[item], home(slots, hashes[item]))
-            ids[item] = id_at(slots, slot)
-            if ids[item] == ABSENT and insert:
-                ids[item] = size
-                size = _append(
-                    slots, slot, hashes[item], grams, size, contexts[item], suffixes[item]
-                )
-    for item in range(len(ids)):
-        prefetch(grams, ids[np.uint64(min(item + 2 * AHEAD, len(ids) - 1))])
-        context, suffix = contexts[item], suffixes[item]
-        if not _holds(grams, ids[item], context, suffix):
-            slot = candidate(slots, hashes[item], home(slots, hashes[item]))
-            while not _holds(grams, id_at(slots, slot), context, suffix):
-                slot = candidate(slots, hashes[item], after(slots, slot))
-            ids[item] = id_at(slots, slot)
-            if ids[item] == ABSENT and insert:
-                ids[item] = size
-                size = _append(slots, slot, hashes[item], grams, size, context, suffix)
+        new[count] = item
+        count += np.uint64((ids[item] == ABSENT) & (min(contexts[item], suffixes[item]) != ABSENT))
+    for turn in range(np.int64(count)):
+        prefetch(slots, places[new[np.uint64(min(turn + AHEAD // 2, np.int64(count) - 1))]])
+        at = new[turn]
+        slot, context, suffix = np.uint64(places[at]), contexts[at], suffixes[at]
+        if slots[slot] != ABSENT:
+            slot = _search(slots, grams, hashes[at], slot, context, suffix)
+        if slots[slot] == ABSENT:
+            slots[slot] = slot_value(slots, hashes[at], size)
+            gram = grams[np.uint64(size)]
+            gram["context"], gram["suffix"] = context, suffix
+            size += 1
+        ids[at] = id_at(slots, slot)
     return size
 
 
 @inline
-def _holds(grams: Records, gram_id: np.uint64, context: int, suffix: int) -> bool:
-    """Whether a search ends here: at the key, or at ABSENT."""
-    gram = grams[gram_id]
-    return bool((gram["context"] == context) & (gram["suffix"] == suffix) | (gram_id == ABSENT))
+def _search(
+    slots: Ids, grams: Records, hashed: np.uint64, start: Integer, context: int, suffix: int
+) -> np.uint64:
+    """From `start` on, the n-gram's slot or the empty one where it belongs."""
+    slot = candidate(slots, hashed, np.uint64(start))
+    while not _ends_search(grams, id_at(slots, slot), context, suffix):
+        slot = candidate(slots, hashed, after(slots, slot))
+    return slot
 
 
 @inline
-def _append(
-    slots: Ids,
-    slot: np.uint64,
-    hashed: np.uint64,
-    grams: Records,
-    size: int,
-    context: int,
-    suffix: int,
-) -> int:
-    occupy(slots, slot, hashed, size)
-    grams[size]["context"], grams[size]["suffix"] = context, suffix
-    return size + 1
+def _ends_search(grams: Records, gram_id: np.uint64, context: int, suffix: int) -> bool:
+    gram = grams[gram_id]
+    differences = (gram["context"] ^ context) | (gram["suffix"] ^ suffix)
+    return bool(np.uint64(differences) * np.uint64(gram_id) == 0)
 
 
 @kernel
@@ -163,18 +176,19 @@ def add_counts(
         ahead = np.uint64(min(item + AHEAD, len(ids) - 1))
         prefetch(grams, ids[ahead])
         prefetch(followers, contexts[ahead])
-        if (ids[item] == ABSENT) | (amounts[item] == 0):
+        if min(np.int64(ids[item]), amounts[item]) == 0:
             continue
         gram, context = grams[ids[item]], followers[contexts[item]]
         old: Integer = np.int64(gram["count"])
         gram["count"] = new = old + amounts[item]
         context["total"] += amounts[item]
+        amounts[item] = old == 0
+        if old > 4:
+            continue
         context["once"] += np.int64(new == 1) - np.int64(old == 1)
         context["twice"] += np.int64(new == 2) - np.int64(old == 2)
         context["more"] += np.int64(new >= 3) - np.int64(old >= 3)
-        rare[np.uint64(min(old, 5))] -= 1
+        rare[np.uint64(old)] -= 1
         rare[np.uint64(min(new, 5))] += 1
-        sibling, first = gram["sibling"], context["first"]
-        gram["sibling"] = first if old == 0 else sibling
-        context["first"] = ids[item] if old == 0 else first
-        amounts[item] = old == 0
+        gram["sibling"] += context["first"] * (old == 0)
+        context["first"] ^= (context["first"] ^ ids[item]) * (old == 0)

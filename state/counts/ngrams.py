@@ -132,18 +132,6 @@ class Ngrams:
 
 
 @kernel
-def close_events(token_ids: Ids, event_ends: Ints, symbols: Ids, amounts: Ints) -> None:
-    """Put BOUNDARY after each event. An event without tokens teaches nothing: its amount is 0."""
-    first = 0
-    for event in range(len(event_ends)):
-        stop = event_ends[event]
-        for token in range(first, stop):
-            symbols[np.uint64(token + event)] = token_ids[np.uint64(token)]
-        symbols[stop + event], amounts[stop + event] = BOUNDARY, stop > first
-        first = stop
-
-
-@kernel
 def _list_successors(bigrams: Records, first: np.uint32, symbols: Ids) -> None:
     for item in range(len(symbols)):
         symbols[item], first = bigrams[first]["suffix"], bigrams[first]["sibling"]

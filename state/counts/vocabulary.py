@@ -8,7 +8,7 @@ import numpy as np
 
 from urnstream.state.arrays import Bytes, Hashes, Ids, Integer, Ints, Offsets, Records, with_room
 from urnstream.state.counts import index
-from urnstream.state.counts.index import ABSENT, AHEAD, after, candidate, home, id_at, occupy
+from urnstream.state.counts.index import ABSENT, AHEAD, after, candidate, home, id_at, slot_value
 from urnstream.state.kernels.compiler import inline, kernel
 from urnstream.state.kernels.intrinsics import copy_bytes, load_word, mix, prefetch
 from urnstream.state.text.tokens import PADDING, Tokens, show
@@ -19,7 +19,6 @@ FIRST_TYPE = 2
 # A token's first and last 8 bytes and its length identify all but the longest.
 ENTRY = np.dtype([("head", "u8"), ("tail", "u8"), ("length", "i8"), ("count", "i8")])
 
-_LOAD = 0.4
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _LOW_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 _PADDING_BYTES = bytes(PADDING)
@@ -33,7 +32,7 @@ class Vocabulary:
         self.entries["length"][ABSENT] = -1
         self._offsets = np.zeros(FIRST_TYPE + 1, np.int64)
         self._spellings = np.zeros(PADDING, np.uint8)
-        self._slots = np.zeros(1, np.uint32)
+        self._slots = index.empty_slots(0)
         self._length_tally: Counter[int] = Counter()
         self.intern(Tokens.of([b""]), 0)
 
@@ -64,8 +63,9 @@ class Vocabulary:
 
     def bytes_to_add(self, types: int, spelling_bytes: int) -> int:
         needed = self.size + types
-        copied = self.nbytes if needed > min(len(self.entries), _LOAD * len(self._slots)) else 0
-        return copied + types * (ENTRY.itemsize + 8 + int(8 / _LOAD)) + spelling_bytes
+        grows = needed > len(self.entries) or index.is_crowded(self._slots, needed)
+        each = ENTRY.itemsize + 8 + index.MOST_BYTES_A_KEY
+        return grows * self.nbytes + types * each + spelling_bytes
 
     def find(self, tokens: Tokens) -> Ids:
         """Each token's id, or ABSENT."""
@@ -86,8 +86,8 @@ class Vocabulary:
         self.entries = with_room(self.entries, self.size, needed)
         self._offsets = with_room(self._offsets, self.size + 1, needed + 1)
         self._spellings = with_room(self._spellings, used, used + spelling_bytes + PADDING)
-        if needed > _LOAD * len(self._slots):
-            slots = np.zeros(index.slots_for(needed, _LOAD), np.uint32)
+        if index.is_crowded(self._slots, needed):
+            slots = index.empty_slots(needed)
             for first, tokens in in_pieces(self.spellings, self.lengths[BOUNDARY:]):
                 index.place(slots, hash_tokens(tokens, index.SEED), BOUNDARY + first)
             self._slots = slots
@@ -147,7 +147,7 @@ def _hash_one(data: Bytes, start: Integer, length: Integer, seed: np.uint64) -> 
     if length > 16:
         for at in range(start + 8, start + length - 8, 8):
             head = mix(head ^ seed, load_word(data, at) ^ other_seed)
-    return np.uint64(mix(mix(head ^ seed, tail ^ other_seed) + np.uint64(length), _MULTIPLIER))
+    return np.uint64(mix(head ^ seed, tail ^ (other_seed + np.uint64(length))) * _MULTIPLIER)
 
 
 @kernel
@@ -184,17 +184,17 @@ def _probe(
 ) -> int:
     # First guess every id from the slots alone, so that the second pass can fetch entries ahead.
     for item in range(len(ids)):
-        index.prefetch_slot(slots, hashes, item + 2 * AHEAD)
+        index.prefetch_slot(slots, hashes, item + AHEAD)
         ids[item] = id_at(slots, candidate(slots, hashes[item], home(slots, hashes[item])))
     for item in range(len(ids)):
-        prefetch(entries, ids[np.uint64(min(item + 2 * AHEAD, len(ids) - 1))])
+        prefetch(entries, ids[np.uint64(min(item + AHEAD, len(ids) - 1))])
         start, length = np.int64(starts[item]), np.int64(np.uint32(ends[item] - starts[item]))
         found = np.uint64(ids[item])
         if not _holds(entries, offsets, spellings, found, data, start, length):
             slot = _search(slots, entries, offsets, spellings, hashes[item], data, start, length)
             found = id_at(slots, slot)
             if found == ABSENT and insert:
-                occupy(slots, slot, hashes[item], size)
+                slots[slot] = slot_value(slots, hashes[item], size)
                 _append(entries, offsets, spellings, size, data, start, length)
                 found = np.uint64(size)
                 size += 1

@@ -3,15 +3,19 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from urnstream.state.arrays import Integer, Records
+from urnstream.state.kernels.compiler import inline
+
 LANES = 64  # bytes that one comparison covers: one bit of a uint64 each
+WORD_LANES = 16
 
 _I8, _I32, _I64, _I128 = (ir.IntType(bits) for bits in (8, 32, 64, 128))
-_VECTOR = ir.VectorType(_I8, LANES)
 
 
 def _operation(typer: Callable[..., Any]) -> Callable[..., Any]:
@@ -27,9 +31,17 @@ def _address(context: Any, builder: Any, signature: Any, args: Any, target: Any,
     return builder.bitcast(builder.gep(array.data, [args[1]]), target.as_pointer())
 
 
-def _splat(builder: Any, byte: Any) -> Any:
-    first = builder.insert_element(_VECTOR(ir.Undefined), byte, _I32(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_I32, LANES)(None))
+def _splat(builder: Any, value: Any, lanes: int) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, lanes)(ir.Undefined), value, _I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_I32, lanes)(None))
+
+
+def _between(context: Any, builder: Any, signature: Any, args: Any, lanes: int) -> Any:
+    low, high = args[2:]
+    address = _address(context, builder, signature, args, ir.VectorType(low.type, lanes), lanes)
+    above_low = builder.sub(builder.load(address, align=1), _splat(builder, low, lanes))
+    inside = builder.icmp_unsigned("<=", above_low, _splat(builder, builder.sub(high, low), lanes))
+    return builder.zext(builder.bitcast(inside, ir.IntType(lanes)), _I64)
 
 
 @_operation
@@ -76,12 +88,19 @@ def bytes_between(typing: Any, data: Any, at: Any, low: Any, high: Any) -> Any:
     """Bit i says whether `low <= data[at + i] <= high`, for i below LANES."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        block = builder.load(_address(context, builder, signature, args, _VECTOR, LANES), align=1)
-        above_low = builder.sub(block, _splat(builder, args[2]))
-        width = _splat(builder, builder.sub(args[3], args[2]))
-        return builder.bitcast(builder.icmp_unsigned("<=", above_low, width), _I64)
+        return _between(context, builder, signature, args, LANES)
 
     return types.uint64(data, types.int64, types.uint8, types.uint8), build
+
+
+@_operation
+def words_between(typing: Any, words: Any, at: Any, low: Any, high: Any) -> Any:
+    """`bytes_between` for WORD_LANES uint32s."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _between(context, builder, signature, args, WORD_LANES)
+
+    return types.uint64(words, types.int64, types.uint32, types.uint32), build
 
 
 @_operation
@@ -125,3 +144,17 @@ def mix(typing: Any, left: Any, right: Any) -> Any:
         return builder.xor(builder.trunc(product, _I64), builder.trunc(high, _I64))
 
     return types.uint64(types.uint64, types.uint64), build
+
+
+@inline
+def append_positions(positions: Records, used: int, at: int, bits: Integer, stride: int) -> int:
+    """Appends `at + i` for each set bit i, and returns the new length. It writes `stride` items at
+    a time, even past the last, which spares a mispredicted branch."""
+    stop: int = used + count_bits(bits)
+    while True:
+        for lane in range(stride):
+            positions[np.uint64(used + lane)] = at + lowest_bit(bits)
+            bits &= bits - np.uint64(1)
+        used += stride
+        if used >= stop:
+            return stop

@@ -23,9 +23,9 @@ class Base:
     def __init__(self, prior: Prior, tokenizer: Tokenizer) -> None:
         self.outcomes = prior.outcomes
         self.listed = tokenizer.normalise(list(prior.weights)) if prior.weights else None
-        self._listing = Vocabulary()
         self._weights = np.zeros(1)
         if self.listed is not None:
+            self._listing = Vocabulary()
             ids = self._listing.intern(self.listed, 0)
             self._weights = np.bincount(ids, list(prior.weights.values()))  # type: ignore[assignment]
             self.listed = self._listing.tokens(np.arange(FIRST_TYPE, self._listing.size))

@@ -44,9 +44,11 @@ class Mixture(NamedTuple):
 
     def bits(self, base_bits: Floats) -> Floats:
         """Finite even where the probability underflows."""
-        with np.errstate(divide="ignore"):
-            known = -np.log2(self.probabilities(base_bits))
-        return np.where(self.seen > 0, known, base_bits - np.log2(self.backoff))
+        bits, unseen = self.probabilities(base_bits), np.flatnonzero(self.matched == 0)
+        bits[unseen] = self.backoff[unseen]
+        np.subtract(0, np.log2(bits, out=bits), out=bits)
+        bits[unseen] += base_bits[unseen]
+        return bits
 
 
 class Smoothing(NamedTuple):
@@ -129,7 +131,9 @@ def _interpolate(
     """An ABSENT context has no followers, so it hands on the shorter one's answer unchanged."""
     once, twice, more = discounts
     for item in range(len(ids)):
-        prefetch(followers, contexts[np.uint64(min(item + 2 * AHEAD, len(ids) - 1))])
+        ahead = np.uint64(min(item + AHEAD, len(ids) - 1))
+        prefetch(followers, contexts[ahead])
+        prefetch(grams, ids[ahead])
         context, count = followers[contexts[item]], grams[ids[item]]["count"]
         spared = theta + once * context["once"] + twice * context["twice"] + more * context["more"]
         discount = once * (count == 1) + twice * (count == 2) + more * (count >= 3)

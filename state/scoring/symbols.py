@@ -5,16 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from urnstream.state.arrays import Floats, Ids, Ints, Records
-from urnstream.state.counts.counts import symbols_of
+from urnstream.state.counts.counts import amounts_of
 from urnstream.state.counts.ngrams import Paths
-from urnstream.state.counts.vocabulary import BOUNDARY
 from urnstream.state.kernels.compiler import kernel
 from urnstream.state.posterior.predictor import Predictor
 from urnstream.state.posterior.prior import Theta
 from urnstream.state.posterior.smoothing import Mixture
 from urnstream.state.text.tokens import Tokens
-
-_END = Tokens.of([b""])
 
 
 class Symbols(NamedTuple):
@@ -32,17 +29,14 @@ def predict_symbols(predictor: Predictor, tokens: Tokens, theta: Theta, learn: b
     counts = predictor.counts
     if counts.order == 1:
         return _without_context(predictor, tokens, predictor.theta(theta), learn)
-    smoothing = predictor.smoothing
-    token_ids = counts.admit(tokens, amount=1) if learn else counts.vocabulary.find(tokens)
-    ids, amounts = symbols_of(token_ids, tokens.event_ends)
-    ends = tokens.event_ends + np.arange(1, len(tokens.event_ends) + 1)
-    paths = counts.ngrams.walk(ids, insert=learn)
+    smoothing, symbols = predictor.smoothing, tokens.with_ends()
+    ids = counts.admit(symbols, amount=1) if learn else counts.vocabulary.find(symbols)
+    paths, ends = counts.ngrams.walk(ids, insert=learn), symbols.event_ends
     if learn:
-        mixture = smoothing.mix_and_learn(counts.ngrams, paths, ends, amounts)
+        mixture = smoothing.mix_and_learn(counts.ngrams, paths, ends, amounts_of(symbols))
     else:
         mixture = smoothing.mix(counts.ngrams, paths)
-    base_bits = np.repeat(predictor.base.bits(_END), len(ids))
-    base_bits[ids != BOUNDARY] = predictor.base_bits(tokens, token_ids, predicts_ends=True)
+    base_bits = predictor.base_bits(symbols, ids, predicts_ends=True)
     return Symbols(ids, ends, mixture, mixture.bits(base_bits), paths)
 
 

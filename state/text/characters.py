@@ -32,6 +32,7 @@ CHARACTER = np.dtype(
     [("folded", "<u4"), ("role", "u1"), ("combining", "u1"), ("irregular", "?")], align=True
 )
 TABLE = np.zeros(sys.maxunicode + 1, CHARACTER)
+IS_PLAIN = np.zeros(len(TABLE), np.bool_)  # known to be part of a word, just as it stands
 FILLED_PAGES = np.zeros(len(TABLE) >> PAGE_BITS, np.bool_)
 
 
@@ -45,11 +46,12 @@ def fill_pages_for(text: str) -> None:
     for page in {ord(character) >> PAGE_BITS for character in set(text)}:
         if not FILLED_PAGES[page]:
             first, stop = page << PAGE_BITS, (page + 1) << PAGE_BITS
-            TABLE[first:stop] = [_describe(chr(point)) for point in range(first, stop)]
+            described = [_describe(chr(point)) for point in range(first, stop)]
+            TABLE[first:stop], IS_PLAIN[first:stop] = map(list, zip(*described, strict=True))
             FILLED_PAGES[page] = True
 
 
-def _describe(character: str) -> tuple[int, int, int, bool]:
+def _describe(character: str) -> tuple[tuple[int, int, int, bool], bool]:
     folded, role = normalise(character), _role(character)
     spelling, combining = character.encode(), unicodedata.combining(character)
     folds_in_place = folded == character or (
@@ -59,7 +61,8 @@ def _describe(character: str) -> tuple[int, int, int, bool]:
     if folds_in_place:
         spelling = folded.encode()
     irregular = not folds_in_place or bool(_UNSTABLE.match(character))
-    return int.from_bytes(spelling, "little"), role, combining, irregular
+    is_plain = role == WORD and folded == character and not (irregular or combining)
+    return (int.from_bytes(spelling, "little"), role, combining, irregular), is_plain
 
 
 def _role(character: str) -> int:

@@ -9,7 +9,13 @@ import numpy as np
 from urnstream.state.arrays import Bytes, Flags, Ints
 from urnstream.state.errors import UsageError
 from urnstream.state.kernels.compiler import kernel
-from urnstream.state.kernels.intrinsics import LANES, bytes_between, copy_bytes, lowest_bit
+from urnstream.state.kernels.intrinsics import (
+    LANES,
+    append_positions,
+    bytes_between,
+    copy_bytes,
+    count_bits,
+)
 
 NEWLINE = 0x0A
 TOKEN_SEPARATOR = b"\xff"  # UTF-8 never holds this byte, so no token does
@@ -29,22 +35,24 @@ class Events:
     ends: Ints
     verbatim: Flags | None = None
 
+    def __post_init__(self) -> None:
+        # Always read-only, so that `bytes` need no copy and kernels compile for one kind of array.
+        object.__setattr__(self, "data", _read_only(self.data))
+
     @classmethod
     def from_lines(cls, lines: bytes | bytearray | memoryview | Bytes) -> "Events":
-        """One event a line. A writable buffer of whole lines is not copied."""
+        """One event a line. A buffer of whole lines is not copied."""
         data = np.frombuffer(lines, np.uint8)
         if len(data) and data[-1] != NEWLINE:
             data = np.append(data, np.uint8(NEWLINE))
-        elif not data.flags.writeable:
-            data = data.copy()
-        ends = np.empty(len(data) // 16 + 1, np.int64)
-        if (found := _find_newlines(data, ends)) > len(ends):
-            _find_newlines(data, ends := np.empty(found, np.int64))
+        data, ends = _read_only(data), np.empty(len(data) // 16 + 2 * LANES, np.int64)
+        if (found := _find_newlines(data, ends)) + 2 * LANES > len(ends):
+            _find_newlines(data, ends := np.empty(found + 2 * LANES, np.int64))
         return cls(data, ends[:found])
 
     @classmethod
     def from_items(cls, items: Sequence[bytes], verbatim: Sequence[bool] | None = None) -> "Events":
-        events = cls.from_lines(bytearray(b"\n".join([*items, b""])))
+        events = cls.from_lines(b"\n".join([*items, b""]))
         ends = events.ends
         if len(ends) != len(items):
             ends = np.cumsum(np.fromiter(map(len, items), np.int64, len(items)) + 1) - 1
@@ -126,20 +134,24 @@ def _encode(text: str) -> bytes:
         raise UsageError("the text holds half of a surrogate pair, which is not Unicode") from None
 
 
+def _read_only(data: Bytes) -> Bytes:
+    if data.flags.writeable:
+        data = data.view()
+        data.flags.writeable = False
+    return data
+
+
 @kernel
 def _find_newlines(data: Bytes, ends: Ints) -> int:
-    """Counts them all, and records as many as fit."""
-    found, whole_blocks = 0, len(data) - len(data) % LANES
+    """Counts them all. They are all recorded if `ends` has 2·LANES items to spare."""
+    found, whole_blocks, last_place = 0, len(data) - len(data) % LANES, len(ends) - 2 * LANES
     for at in range(0, whole_blocks, LANES):
         newlines = bytes_between(data, at, NEWLINE, NEWLINE)
-        while newlines:
-            ends[min(found, len(ends) - 1)] = at + lowest_bit(newlines)
-            found += 1
-            newlines &= newlines - np.uint64(1)
+        append_positions(ends, min(found, last_place), at, newlines, 4)
+        found += count_bits(newlines)
     for at in range(whole_blocks, len(data)):
-        if data[at] == NEWLINE:
-            ends[min(found, len(ends) - 1)] = at
-            found += 1
+        ends[min(found, last_place)] = at
+        found += data[at] == NEWLINE
     return found
 
 

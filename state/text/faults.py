@@ -10,6 +10,7 @@ from urnstream.state.limits import MAX_EVENT_BYTES, MAX_TOKEN_BYTES
 from urnstream.state.text.events import TOKEN_SEPARATOR, Events
 from urnstream.state.text.split import is_whitespace
 from urnstream.state.text.tokenizer import Tokenizer
+from urnstream.state.text.utf8 import decodes, is_utf8
 
 _SEPARATOR = TOKEN_SEPARATOR[0]
 _SURELY_SHORT = MAX_TOKEN_BYTES // 4  # normalising at most triples a text
@@ -33,7 +34,7 @@ def find_faults(events: Events, tokenizer: Tokenizer) -> Bytes:
         suspects = np.flatnonzero(faults == Fault.TOKEN_TOO_LONG).tolist()
     else:
         suspects = []
-    if len(events) and events.data.max() >= 0x80:
+    if not is_utf8(events.data):
         faults[_undecodable(events)] = Fault.ENCODING
     for index in suspects:
         if faults[index] == Fault.TOKEN_TOO_LONG:
@@ -51,18 +52,10 @@ def _undecodable(events: Events) -> list[int]:
     bad: list[int] = []
     first = 0
     for chunk in events.chunks(_DECODED_AT_ONCE):
-        if not _is_utf8(chunk.data.data):
-            bad += (indices[first + i] for i in range(len(chunk)) if not _is_utf8(chunk.item(i)))
+        if not is_utf8(chunk.data):
+            bad += (indices[first + i] for i in range(len(chunk)) if not decodes(chunk.item(i)))
         first += len(chunk)
     return bad
-
-
-def _is_utf8(data: bytes | memoryview) -> bool:
-    try:
-        str(data, "utf-8")
-    except UnicodeDecodeError:
-        return False
-    return True
 
 
 @kernel
@@ -86,8 +79,8 @@ def _check_shapes(data: Bytes, ends: Ints, verbatim: Flags, faults: Bytes) -> bo
 
 @inline
 def _is_blank(data: Bytes, start: int, end: int) -> bool:
-    while start < end and is_whitespace(data[np.uint64(start)]):
-        start += 1
+    while start < end and is_whitespace(data[np.uint64(end - 1)]):
+        end -= 1
     return start == end
 
 

@@ -51,13 +51,11 @@ def _classify(
     text: Bytes, roles: Bytes, starts: Offsets, ends: Offsets, kept: Flags, kinds: Bytes
 ) -> None:
     for token in range(len(kinds)):
-        start, length = np.int64(starts[token]), np.int64(ends[token]) - starts[token]
-        digits = not_hex = np.uint64(0)
-        for at in range(start, start + length, LANES):
-            own = ~np.uint64(0) >> np.uint64(LANES - min(start + length - at, LANES))
-            digits |= own & bytes_between(text, at, 0x30, 0x39)
-            not_hex |= own & ~bytes_between(text, at, 0x61, 0x66)
-        is_hex = not_hex == 0
+        start = np.int64(starts[token])
+        length: Integer = ends[token] - start
+        own = ~np.uint64(0) >> np.uint64(LANES - min(length, LANES))
+        digits = own & bytes_between(text, start, 0x30, 0x39)
+        is_hex = own & ~bytes_between(text, start, 0x61, 0x66) == 0
         word = _HEX_PAIR if is_hex & (length == 2) else _PLAIN
         word = _VARIABLE if (digits != 0) | (is_hex & (length >= _SHORTEST_HEX_ID)) else word
         other = _PUNCTUATION[text[starts[token]]]

@@ -6,7 +6,7 @@ import numpy as np
 
 from urnstream.state.arrays import Bytes, Flags, Hashes, Integer, Ints, Offsets
 from urnstream.state.kernels.compiler import inline, kernel
-from urnstream.state.kernels.intrinsics import LANES, bytes_between, count_bits, lowest_bit
+from urnstream.state.kernels.intrinsics import LANES, append_positions, bytes_between, count_bits
 from urnstream.state.text.events import TOKEN_SEPARATOR, Events
 from urnstream.state.text.tokens import Tokens
 
@@ -17,7 +17,6 @@ TRAIL = 3  # goes on with a SOLO token
 
 _ONE, _LAST_LANE = np.uint64(1), np.uint64(LANES - 1)
 _SEPARATOR = TOKEN_SEPARATOR[0]
-_UNROLLED = 16
 
 
 class Marked(NamedTuple):
@@ -97,22 +96,10 @@ def _split(
         stops = (~gaps << _ONE | after_token) & (gaps | starts)
         after_word, after_token = words >> _LAST_LANE, ~gaps >> _LAST_LANE
         block_starts[block], started_before[block] = starts, started
-        started = _append_positions(token_starts, started, at, starts)
-        ended = _append_positions(token_ends, ended, at, stops)
+        started = append_positions(token_starts, started, at, starts, 16)
+        ended = append_positions(token_ends, ended, at, stops, 16)
     for event in range(len(ends)):
         end = np.uint64(ends[event])
         earlier = block_starts[end // np.uint64(LANES)] & ((_ONE << (end & _LAST_LANE)) - _ONE)
         event_ends[event] = np.int64(started_before[end // np.uint64(LANES)]) + count_bits(earlier)
     return started
-
-
-@inline
-def _append_positions(positions: Offsets, used: int, at: int, bits: np.uint64) -> int:
-    """Writes a little past the last position: a fixed stride spares a mispredicted branch."""
-    stop: int = used + count_bits(bits)
-    while used < stop:
-        for lane in range(_UNROLLED):
-            positions[np.uint64(used + lane)] = at + lowest_bit(bits)
-            bits &= bits - _ONE
-        used += _UNROLLED
-    return stop

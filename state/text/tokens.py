@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from urnstream.state.arrays import Bytes, Ints, Offsets
+from urnstream.state.kernels.compiler import kernel
 
 PADDING = 8  # kernels read whole words, so a buffer goes on this far past its last token
 MASK_PREFIX = b"\xff"  # not UTF-8, so no text can spell a mask
@@ -42,6 +43,14 @@ class Tokens(NamedTuple):
         span = slice(before, ends[-1])
         return Tokens(self.data, self.starts[span], self.ends[span], ends - before)
 
+    def with_ends(self) -> "Tokens":
+        """With the empty token after each event: the symbols that a model with contexts predicts."""
+        starts, ends = np.empty((2, len(self.starts) + len(self.event_ends)), np.uint32)
+        _insert_ends(self.starts, self.ends, self.event_ends, starts, ends)
+        return Tokens(
+            self.data, starts, ends, self.event_ends + np.arange(1, len(self.event_ends) + 1)
+        )
+
     def spellings(self) -> list[bytes]:
         data = self.data.tobytes()
         return [data[a:b] for a, b in zip(self.starts.tolist(), self.ends.tolist(), strict=True)]
@@ -54,3 +63,19 @@ class Tokens(NamedTuple):
 
 def show(spelling: bytes) -> str:
     return spelling.removeprefix(MASK_PREFIX).decode(errors="replace")
+
+
+@kernel
+def _insert_ends(
+    starts: Offsets, ends: Offsets, event_ends: Ints, new_starts: Offsets, new_ends: Offsets
+) -> None:
+    """Without a loop for each event, whose length no branch predictor could guess."""
+    for place in range(len(new_ends)):
+        new_starts[place], new_ends[place] = 0, 1
+    for event in range(len(event_ends)):
+        new_ends[event_ends[event] + event] = 0
+    token = np.uint64(0)
+    for place in range(len(new_ends) if len(starts) else 0):
+        is_token, source = new_ends[place], min(token, np.uint64(len(starts) - 1))
+        new_starts[place], new_ends[place] = starts[source] * is_token, ends[source] * is_token
+        token += is_token

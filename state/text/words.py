@@ -3,7 +3,7 @@ that NFC or case folding would reshape goes through Python."""
 
 import numpy as np
 
-from urnstream.state.arrays import Bytes, Flags, Records
+from urnstream.state.arrays import Bytes, Flags, Integer, Records
 from urnstream.state.kernels.compiler import inline, kernel
 from urnstream.state.kernels.intrinsics import LANES, bytes_between, lowest_bit
 from urnstream.state.text import characters
@@ -31,7 +31,7 @@ def _mark(events: Events) -> tuple[Marked, Records]:
     irregular = np.empty(len(events.data) // 2, np.int64)
     if not _mark_ascii(events.data, *marked):
         return marked, irregular[:0]
-    tables = characters.TABLE, characters.FILLED_PAGES
+    tables = characters.TABLE, characters.IS_PLAIN, characters.FILLED_PAGES
     if (found := _mark_others(events.data, *marked, *tables, irregular)) == _UNKNOWN_CHARACTER:
         characters.fill_pages_for(str(events.data.data, "utf-8"))
         return _mark(events)
@@ -54,7 +54,13 @@ def _mark_ascii(data: Bytes, text: Bytes, roles: Bytes) -> bool:
 
 @kernel
 def _mark_others(
-    data: Bytes, text: Bytes, roles: Bytes, table: Records, filled: Flags, irregular: Records
+    data: Bytes,
+    text: Bytes,
+    roles: Bytes,
+    table: Records,
+    plain: Flags,
+    filled: Flags,
+    irregular: Records,
 ) -> int:
     found = previous_end = previous_point = previous_combining = 0
     for block in range(0, len(data), LANES):
@@ -63,7 +69,11 @@ def _mark_others(
             at = block + lowest_bit(leading_bytes)
             leading_bytes &= leading_bytes - np.uint64(1)
             point, size = _decode(text, at)
-            if point >= len(table) or not filled[np.uint64(point >> PAGE_BITS)]:
+            if point >= len(table):
+                return _UNKNOWN_CHARACTER
+            if plain[np.uint64(point)]:
+                continue
+            if not filled[np.uint64(point >> PAGE_BITS)]:
                 return _UNKNOWN_CHARACTER
             character = table[np.uint64(point)]
             if at != previous_end:
@@ -83,13 +93,14 @@ def _mark_others(
 
 
 @inline
-def _decode(text: Bytes, at: int) -> tuple[int, int]:
-    lead = int(text[np.uint64(at)])
-    size = 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
-    point = lead & (0x7F >> size)
-    for part in range(1, size):
-        point = point << 6 | text[np.uint64(at + part)] & 0x3F
-    return point, size
+def _decode(text: Bytes, at: int) -> tuple[Integer, int]:
+    lead, second = np.int64(text[np.uint64(at)]), text[np.uint64(at + 1)] & 0x3F
+    if lead < 0xE0:
+        return (lead & 0x1F) << 6 | second, 2
+    two_more = second << 6 | text[np.uint64(at + 2)] & 0x3F
+    if lead < 0xF0:
+        return (lead & 0x0F) << 12 | two_more, 3
+    return (lead & 0x07) << 18 | two_more << 6 | text[np.uint64(at + 3)] & 0x3F, 4
 
 
 @inline

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -6,6 +8,7 @@ from urnstream.state.limits import MAX_EVENT_BYTES, MAX_TOKEN_BYTES
 from urnstream.state.text.events import Events, join_tokens
 from urnstream.state.text.faults import Fault, find_faults
 from urnstream.state.text.tokenizer import Tokenizer
+from urnstream.state.text.utf8 import decodes, is_utf8
 
 
 def items(events):
@@ -42,3 +45,26 @@ def test_each_fault_is_found():
     events = Events.from_items([*texts, *tokens], [False] * len(texts) + [True] * len(tokens))
     faults = find_faults(events, Tokenizer("whitespace"))
     assert faults.tolist() == [*texts.values(), *tokens.values()]
+
+
+def test_utf8_is_judged_as_python_judges_it():
+    edges = [
+        0x41,
+        0x80,
+        0x8F,
+        0x90,
+        0x9F,
+        0xA0,
+        0xBF,
+        0xC1,
+        0xC2,
+        0xE0,
+        0xE1,
+        0xED,
+        0xF0,
+        0xF4,
+        0xF5,
+    ]
+    for number, sequence in enumerate(product(edges, repeat=4)):
+        lines = (b" " * (number % 197) + bytes(sequence)).ljust(200) + b"\n"
+        assert is_utf8(np.frombuffer(lines, np.uint8)) == decodes(lines), lines
