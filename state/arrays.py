@@ -20,7 +20,7 @@ Integer = Any  # in a kernel: a machine integer of whatever width Numba infers
 
 _PIECE = 1 << 15
 _HUGE_PAGE = 2 << 20
-_GROWTH = 3
+_LARGE = 64 << 20
 
 
 def zeros(size: int, dtype: DTypeLike) -> Records:
@@ -43,7 +43,8 @@ def with_room(array: Records, used: int, needed: int) -> Records:
     """`array`, or a larger copy of its first `used` items. Spare room is zero."""
     if needed <= len(array):
         return array
-    larger = zeros(max(needed, _GROWTH * len(array)), array.dtype)
+    growth = 8 if _HUGE_PAGE // 2 <= array.nbytes < _LARGE else 2  # spare pages cost nothing
+    larger = zeros(max(needed, growth * len(array)), array.dtype)
     larger[:used].view(np.uint8)[:] = array[:used].view(np.uint8)
     return larger
 

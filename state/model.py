@@ -235,12 +235,11 @@ class Model:
 
 
 def _as_list(tokens: Any) -> list[Token]:
-    if isinstance(tokens, list):
-        return tokens
+    if isinstance(tokens, str):
+        return [tokens]
     if isinstance(tokens, np.ndarray):
-        return list(tokens.ravel().tolist())
-    is_one = isinstance(tokens, str | bytes) or not isinstance(tokens, Iterable)
-    return [tokens] if is_one else list(tokens)
+        tokens = tokens.ravel().tolist()
+    return list(tokens) if isinstance(tokens, Iterable) and not isinstance(tokens, bytes) else [tokens]
 
 
 def _check_size(name: str, size: int, limit: int, least: int = 1) -> None:

@@ -124,5 +124,5 @@ def amounts_of(symbols: Tokens) -> Ints:
     """What each symbol adds when learned. An event without tokens teaches nothing."""
     amounts, ends = np.ones(len(symbols.starts), np.int64), symbols.event_ends
     amounts[ends[0] - 1] = ends[0] > 1
-    amounts[ends[:-1][ends[1:] - ends[:-1] == 1]] = 0
+    amounts[ends[np.flatnonzero(np.diff(ends) == 1)]] = 0
     return amounts

@@ -99,7 +99,7 @@ def _hash(contexts: Ids, suffixes: Ids, seed: np.uint64, hashes: Hashes) -> None
 def _find(
     slots: Ids, grams: Records, contexts: Ids, suffixes: Ids, hashes: Hashes, places: Ids, ids: Ids
 ) -> None:
-    """First guesses every id from the slots alone, so that keys can be fetched ahead of checking."""
+    """Guesses every id from the slots alone, so that keys can be fetched before checking them."""
     for item in range(len(ids)):
         index.prefetch_slot(slots, hashes, item + AHEAD)
         places[item] = slot = candidate(slots, hashes[item], home(slots, hashes[item]))

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
-from numba.core import event
+from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,12 +23,13 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 
 def kernel(function: Function) -> Function:
     """Compile a loop that Python calls. Its caller allocates, and validates, every array."""
-    users_folder = numba.config.CACHE_DIR
+    dispatcher, users_folder = numba.njit(**_OPTIONS)(function), numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(_cache_folder(Path(function.__code__.co_filename).parent))
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        dispatcher._cache = _KernelCache(function)
     finally:
         numba.config.CACHE_DIR = users_folder
+    return cast(Function, dispatcher)
 
 
 def inline(function: Function) -> Function:
@@ -36,6 +37,13 @@ def inline(function: Function) -> Function:
     return cast(
         Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
     )
+
+
+class _KernelCache(caching.FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first load its whole compiler: a third of a second that kernels never use."""
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 @cache

@@ -36,10 +36,16 @@ def estimate_threshold(census: Census, flag_rate: float) -> float | None:
     counts = census.counts
     if counts.scores[:BINS].sum() >= WARM_UP_EVENTS or counts.events < WARM_UP_EVENTS:
         return None
-    if census.singletons <= flag_rate * counts.events:
-        return 0.0
-    threshold = census.singletons / counts.n * math.log2(counts.n + 1) / flag_rate
-    return threshold if threshold <= _HIGHEST_ESTIMATE else None
+
+    def threshold(singletons: int) -> float | None:
+        if singletons <= flag_rate * counts.events:
+            return 0.0
+        bound = singletons / counts.n * math.log2(counts.n + 1) / flag_rate
+        return bound if bound <= _HIGHEST_ESTIMATE else None
+
+    # Those of the top order are tallied already, and often too many by themselves.
+    is_possible = threshold(int(counts.ngrams.rare[-1, 1])) is not None
+    return threshold(census.singletons) if is_possible else None
 
 
 def judge(

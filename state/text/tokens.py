@@ -44,7 +44,7 @@ class Tokens(NamedTuple):
         return Tokens(self.data, self.starts[span], self.ends[span], ends - before)
 
     def with_ends(self) -> "Tokens":
-        """With the empty token after each event: the symbols that a model with contexts predicts."""
+        """With the empty token after each event: what a model with contexts predicts."""
         starts, ends = np.empty((2, len(self.starts) + len(self.event_ends)), np.uint32)
         _insert_ends(self.starts, self.ends, self.event_ends, starts, ends)
         return Tokens(

@@ -1,5 +1,6 @@
 """The `urnstream` command: its subcommands, and how an error becomes an exit status."""
 
+import gc
 import io
 import logging
 import sys
@@ -19,6 +20,8 @@ from urnstream.stream.cli.serve import run, serve
 from urnstream.stream.cli.tokenize import tokenize
 from urnstream.stream.cli.verify import verify
 from urnstream.stream.version import version
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # Python's default slows the imports
 
 COMMANDS: list[Any] = [
     # In the order that --help lists them.
@@ -91,6 +94,7 @@ def _fail(status: int, message: object) -> NoReturn:
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     logs.start()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that are not UTF-8
@@ -104,3 +108,5 @@ def main() -> None:
         _fail(1, "out of memory: see --max-memory, --window and --order")
     except Exception as error:
         _fail(1, f"unexpected {logs.describe(error)}")
+    finally:
+        gc.freeze()  # spares a last walk through every module at exit

@@ -24,6 +24,9 @@ class Learner:
     """Counts on a thread a core, each in a lane of its own. The kernels release the GIL."""
 
     def __init__(self, shard: LocalShard, threads: int = THREADS) -> None:
+        shard.open()
+        if shard.store.settings.order > 1:
+            threads = 1  # most n-grams are new, so merging lanes would cost as much as counting
         self.nbytes = 0  # of the pending counts, roughly
         self._pool = ThreadPoolExecutor(threads, "count")
         self._lanes = [shard.new_pending() for _ in range(threads)]
