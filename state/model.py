@@ -29,7 +29,7 @@ from urnstream.state.results import (
 )
 from urnstream.state.scoring import scorer
 from urnstream.state.text.events import Events, Token, spell
-from urnstream.state.text.intake import Texts, batches_of, checked, first_tokenizer
+from urnstream.state.text.intake import Texts, batches_of, check, first_tokenizer
 from urnstream.state.text.tokenizer import Tokenizer
 from urnstream.state.text.tokens import Tokens
 
@@ -82,11 +82,19 @@ class Model:
             self._latest = Predictor(self.counts, self.prior, self._base)
         return self._latest
 
-    def _batches(self, texts: Texts, learning: bool) -> Iterator[Events]:
-        for events in batches_of(texts):
-            if self._undecided and learning:
-                self._bind(self.counts, first_tokenizer(events), self.prior)
-            yield checked(events, self.tokenizer)
+    def _batches(self, texts: Texts, learning: bool) -> Iterable[Events]:
+        """A list is checked whole, so that one bad event means none is learned."""
+
+        def checked() -> Iterator[Events]:
+            earlier = 0
+            for events in batches_of(texts):
+                if self._undecided and learning and len(events):
+                    self._bind(self.counts, first_tokenizer(events), self.prior)
+                check(events, self.tokenizer, earlier)
+                earlier += len(events)
+                yield events
+
+        return checked() if isinstance(texts, Iterator) else list(checked())
 
     def learn(self, texts: Texts) -> None:
         """Count one text, or many events: each a text, or a list or array of tokens or ids."""
@@ -239,7 +247,8 @@ def _as_list(tokens: Any) -> list[Token]:
         return [tokens]
     if isinstance(tokens, np.ndarray):
         tokens = tokens.ravel().tolist()
-    return list(tokens) if isinstance(tokens, Iterable) and not isinstance(tokens, bytes) else [tokens]
+    is_many = isinstance(tokens, Iterable) and not isinstance(tokens, bytes)
+    return list(tokens) if is_many else [tokens]
 
 
 def _check_size(name: str, size: int, limit: int, least: int = 1) -> None:

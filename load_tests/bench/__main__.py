@@ -6,7 +6,7 @@ from pathlib import Path
 
 from load_tests.bench import report
 
-GROUPS = ["counting", "processes", "contexts", "logs", "quality", "kafka", "remote"]
+GROUPS = ["counting", "processes", "contexts", "logs", "quality", "kafka", "remote", "capacity"]
 
 
 def main() -> None:

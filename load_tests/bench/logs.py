@@ -1,4 +1,4 @@
-"""Scoring and learning log lines, beside Drain3, on one core."""
+"""Scoring and learning log lines, beside Drain3: the library on one core, the command on both."""
 
 import sys
 import tempfile
@@ -27,12 +27,13 @@ def rows(data: Path, quick: bool) -> Iterator[object]:
 
     text = first_lines(corpus(data, "hdfs.log"), 200_000 if quick else 1 << 30)
     lines, unit = text.decode().splitlines(), "k lines/s"
-    with one_core(), tempfile.TemporaryDirectory() as scratch:
+    with one_core():
         both = {
             OURS: lambda: Model(tokenizer="log").score(lines, learn=True),
             "Drain3": lambda: drain(lines),
         }
         yield Row("Score and learn HDFS, library", unit, race(both, len(lines) / 1e3), 5)
+    with tempfile.TemporaryDirectory() as scratch:
         for copies in 1, 10:
             (path := Path(scratch, "hdfs.log")).write_bytes(text * copies)
             both = {

@@ -162,27 +162,43 @@ def _ends_search(grams: Records, gram_id: np.uint64, context: int, suffix: int) 
     return bool(np.uint64(differences) * np.uint64(gram_id) == 0)
 
 
+@inline
+def fetch_ahead(grams: Records, followers: Records, contexts: Ids, ids: Ids, item: int) -> None:
+    if item + AHEAD < len(ids):
+        prefetch(grams, ids[np.uint64(item + AHEAD)])
+        prefetch(followers, contexts[np.uint64(item + AHEAD)])
+
+
 @kernel
 def add_counts(
-    grams: Records, followers: Records, rare: Ints, contexts: Ids, ids: Ids, amounts: Ints
+    grams: Records, followers: Records, contexts: Ids, ids: Ids, rare: Ints, amounts: Ints
 ) -> None:
+    add_in_place(grams, followers, contexts, ids, rare, amounts)
+
+
+@inline
+def add_in_place(
+    grams: Records, followers: Records, contexts: Ids, ids: Ids, rare: Ints, amounts: Ints
+) -> bool:
     """Add each amount to its n-gram, and replace it by what the n-gram's suffix gains.
 
     A suffix counts its distinct left extensions, so it gains 1 from a new n-gram and otherwise
     nothing. An ABSENT n-gram reaches back past the event's start and hands its amount on.
     `rare[c]` is how many n-grams have count c, for c from 1 to 4; its two ends are scratch.
+    Returns whether any suffix gains.
     """
+    gained = 0
     for item in range(len(ids)):
-        ahead = np.uint64(min(item + AHEAD, len(ids) - 1))
-        prefetch(grams, ids[ahead])
-        prefetch(followers, contexts[ahead])
+        fetch_ahead(grams, followers, contexts, ids, item)
         if min(np.int64(ids[item]), amounts[item]) == 0:
+            gained |= amounts[item]
             continue
         gram, context = grams[ids[item]], followers[contexts[item]]
         old: Integer = np.int64(gram["count"])
         gram["count"] = new = old + amounts[item]
         context["total"] += amounts[item]
         amounts[item] = old == 0
+        gained |= amounts[item]
         if old > 4:
             continue
         context["once"] += np.int64(new == 1) - np.int64(old == 1)
@@ -192,3 +208,4 @@ def add_counts(
         rare[np.uint64(min(new, 5))] += 1
         gram["sibling"] += context["first"] * (old == 0)
         context["first"] ^= (context["first"] ^ ids[item]) * (old == 0)
+    return gained != 0

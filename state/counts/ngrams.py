@@ -88,7 +88,7 @@ class Ngrams:
 
     def _add(self, length: int, contexts: Ids, ids: Ids, amounts: Ints) -> None:
         grams, followers = self.levels[length].grams, self.levels[length - 1].followers
-        add_counts(grams, followers, self.rare[length], contexts, ids, amounts)
+        add_counts(grams, followers, contexts, ids, self.rare[length], amounts)
 
     def successors(self, token_id: int) -> Ids:
         """Every symbol that has followed this one."""

@@ -182,12 +182,16 @@ def _probe(
     amount: int,
     ids: Ids,
 ) -> int:
-    # First guess every id from the slots alone, so that the second pass can fetch entries ahead.
-    for item in range(len(ids)):
-        index.prefetch_slot(slots, hashes, item + AHEAD)
-        ids[item] = id_at(slots, candidate(slots, hashes[item], home(slots, hashes[item])))
-    for item in range(len(ids)):
-        prefetch(entries, ids[np.uint64(min(item + AHEAD, len(ids) - 1))])
+    # Three stages overlap: fetch a slot; guess the id from it and fetch that entry; compare.
+    for turn in range(len(ids) + AHEAD):
+        if turn < len(ids):
+            index.prefetch_slot(slots, hashes, turn + AHEAD)
+            guess = id_at(slots, candidate(slots, hashes[turn], home(slots, hashes[turn])))
+            prefetch(entries, guess)
+            ids[turn] = guess
+        if turn < AHEAD:
+            continue
+        item = np.uint64(turn - AHEAD)
         start, length = np.int64(starts[item]), np.int64(np.uint32(ends[item] - starts[item]))
         found = np.uint64(ids[item])
         if not _holds(entries, offsets, spellings, found, data, start, length):

@@ -55,16 +55,6 @@ def load_word(typing: Any, data: Any, at: Any) -> Any:
 
 
 @_operation
-def store_word(typing: Any, data: Any, at: Any, word: Any) -> Any:
-    """Write a uint64 over `data[at:at + 8]`."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args, _I64, 8), align=1)
-
-    return types.void(data, types.int64, types.uint64), build
-
-
-@_operation
 def copy_bytes(typing: Any, target: Any, to: Any, source: Any, start: Any, size: Any) -> Any:
     """`target[to:to + size] = source[start:start + size]`."""
 

@@ -10,11 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from urnstream.state.arrays import Bytes, Floats, Ids, Ints, Records
-from urnstream.state.counts.index import AHEAD
-from urnstream.state.counts.level import add_counts
+from urnstream.state.counts.level import add_in_place, fetch_ahead
 from urnstream.state.counts.ngrams import Ngrams, Paths
 from urnstream.state.kernels.compiler import inline, kernel
-from urnstream.state.kernels.intrinsics import prefetch
 from urnstream.state.posterior.census import Spectrum
 from urnstream.state.posterior.fitting import fit_level_theta
 
@@ -99,9 +97,9 @@ def _mix_events(
             level = grams[k], followers[k - 1], contexts[k][span], ids[k][span]
             _interpolate(*level, thetas[k], discounts, seen[span], backoff[span], matched[span])
         for k in range(len(ids) - 1 if len(amounts) else 0, 0, -1):
-            add_counts(
-                grams[k], followers[k - 1], rare[k], contexts[k][span], ids[k][span], amounts[span]
-            )
+            level = grams[k], followers[k - 1], contexts[k][span], ids[k][span]
+            if not add_in_place(*level, rare[k], amounts[span]):
+                break
         first = stop
 
 
@@ -130,13 +128,13 @@ def _interpolate(
 ) -> None:
     """An ABSENT context has no followers, so it hands on the shorter one's answer unchanged."""
     once, twice, more = discounts
+    # D(c) as a sum of ramps, so that choosing among the three takes no branch.
+    to_1, to_2, to_3 = 2 * once - twice, 2 * twice - once - more, more - twice
     for item in range(len(ids)):
-        ahead = np.uint64(min(item + AHEAD, len(ids) - 1))
-        prefetch(followers, contexts[ahead])
-        prefetch(grams, ids[ahead])
-        context, count = followers[contexts[item]], grams[ids[item]]["count"]
+        fetch_ahead(grams, followers, contexts, ids, item)
+        context, count = followers[contexts[item]], float(grams[ids[item]]["count"])
         spared = theta + once * context["once"] + twice * context["twice"] + more * context["more"]
-        discount = once * (count == 1) + twice * (count == 2) + more * (count >= 3)
+        discount = to_1 * min(count, 1.0) + to_2 * min(count, 2.0) + to_3 * min(count, 3.0)
         share = 1 / (theta + context["total"])
         seen[item] = (count - discount + spared * seen[item]) * share
         backoff[item] *= spared * share

@@ -60,13 +60,21 @@ class Events:
         return cls(events.data, ends, flags)
 
     @classmethod
+    def from_texts(cls, texts: Sequence[str], errors: str = "strict") -> "Events":
+        lines = cls.from_lines("\n".join([*texts, ""]).encode(errors=errors))
+        if len(lines) == len(texts):
+            return lines
+        return cls.from_items([text.encode(errors=errors) for text in texts])
+
+    @classmethod
     def of(cls, events: Sequence[Event]) -> "Events":
         """Each item is a text, or a list of tokens."""
         try:
-            return cls.from_items(list(map(str.encode, events)))  # type: ignore[arg-type]
+            return cls.from_texts(events)  # type: ignore[arg-type]
         except (TypeError, UnicodeEncodeError):
-            items = [_encode(e) if isinstance(e, str) else join_tokens(e) for e in events]
-            return cls.from_items(items, [not isinstance(event, str) for event in events])
+            pass  # tokens, or an error that is better named below
+        items = [_encode(e) if isinstance(e, str) else join_tokens(e) for e in events]
+        return cls.from_items(items, [not isinstance(event, str) for event in events])
 
     def __len__(self) -> int:
         return len(self.ends)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from urnstream.state.text.tokenizer import Tokenizer
 
 Texts = Events | str | bytes | Iterable[Event] | Iterable[int]
 
-_STREAMED_AT_ONCE = 10_000
+_PACKED_AT_ONCE = 8192
 
 
 def batches_of(texts: Texts) -> Iterator[Events]:
@@ -26,13 +27,11 @@ def batches_of(texts: Texts) -> Iterator[Events]:
         yield Events.from_lines(texts)
     elif isinstance(texts, str):
         yield Events.of([texts])
-    elif isinstance(texts, list | tuple):  # whole, so that a bad event stops all of it
-        if texts:
-            yield Events.of([texts] if isinstance(texts[0], int | np.integer) else texts)
     elif isinstance(texts, Iterable):
-        events = iter(texts)
-        while batch := list(islice(events, _STREAMED_AT_ONCE)):
-            yield Events.of(batch)  # type: ignore[arg-type]
+        items: Iterator[Any] = iter(texts)
+        while batch := list(islice(items, _PACKED_AT_ONCE)):
+            is_ids = isinstance(batch[0], int | np.integer)
+            yield Events.of([[*batch, *items]] if is_ids else batch)
     else:
         raise UsageError(f"expected a text or a list of events, not {type(texts).__name__}")
 
@@ -43,8 +42,8 @@ def first_tokenizer(events: Events) -> Tokenizer:
     )
 
 
-def checked(events: Events, tokenizer: Tokenizer) -> Events:
-    """An event with no tokens is harmless. Any other fault is an error."""
+def check(events: Events, tokenizer: Tokenizer, earlier: int) -> None:
+    """An event with no tokens is harmless. Any other fault is an error, named by its place."""
     tokenizer.check_accepts(events)
     faults = find_faults(events, tokenizer)
     is_faulty = faults > Fault.EMPTY
@@ -54,8 +53,7 @@ def checked(events: Events, tokenizer: Tokenizer) -> Events:
         )
     if len(faulty := np.flatnonzero(is_faulty)):
         error, problem = _PROBLEMS[faults[faulty[0]]]
-        raise error(f"event {faulty[0] + 1} {problem}")
-    return events
+        raise error(f"event {earlier + faulty[0] + 1} {problem}")
 
 
 _PROBLEMS = {

@@ -68,6 +68,11 @@ def _mark_compounds(text: Bytes, starts: Offsets, ends: Offsets, kinds: Bytes) -
     """Marks the span of each compound that varies as _MASKED."""
     word = 0
     while word < len(kinds):
+        kind, next_kind = kinds[np.uint64(word)], kinds[np.uint64(min(word + 1, len(kinds) - 1))]
+        if kind > _VARIABLE or next_kind > _JOINT or next_kind <= _VARIABLE:  # no compound
+            kinds[np.uint64(word)] = _MASKED if kind == _VARIABLE else kind
+            word += 1
+            continue
         first, last = len(kinds), -1
         host, dots, pairs = word, 0, word
         while kinds[word] <= _VARIABLE:
@@ -131,17 +136,18 @@ def _merge(
     """Closes up the tokens, leaving one mask for each masked run. Returns how many remain."""
     first = count = 0
     for event in range(len(event_ends)):
-        opening = count
+        opening, follows_mask = count, False
         for token in range(first, event_ends[event]):
-            start, end, kind = starts[token], ends[token], kinds[token]
-            follows_mask = count > opening and kinds[count - 1] == _MASKED
+            at = np.uint64(token)
+            start, end, kind = starts[at], ends[at], kinds[at]
             if follows_mask and (kind == _MASKED or _is_calendar(text, start, end, kind)):
                 continue
             if kind == _MASKED:
                 count = _take_in(text, starts, ends, kinds, opening, count, start)
                 start, end = np.uint32(mask_at), np.uint32(mask_at + mask_length)
-            starts[count], ends[count], kinds[count] = start, end, kind
-            count += 1
+            at = np.uint64(count)
+            starts[at], ends[at], kinds[at] = start, end, kind
+            count, follows_mask = count + 1, kind == _MASKED
         first, event_ends[event] = event_ends[event], count
     return count
 

@@ -29,8 +29,7 @@ def unpack(records: Events) -> list[bytes]:
 
 
 def pack(texts: list[str]) -> Events:
-    lines = Events.from_lines(bytearray(to_utf8("\n".join([*texts, ""]))))
-    return lines if len(lines) == len(texts) else Events.from_items(list(map(to_utf8, texts)))
+    return Events.from_texts(texts, errors="surrogatepass")
 
 
 def is_wide(codec: codecs.CodecInfo) -> bool:
@@ -44,7 +43,7 @@ def transcode(records: Events, codec: codecs.CodecInfo) -> Events:
         if codec.name == "utf-8":
             return records
         text = codec.decode(records.data.tobytes(), KEEP_INVALID)[0]
-        lines = Events.from_lines(bytearray(to_utf8(text)))
+        lines = Events.from_lines(to_utf8(text))
         if len(lines) == len(records):
             return lines
     encoding = webencodings.Encoding(codec.name, codec)

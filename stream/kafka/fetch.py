@@ -123,7 +123,7 @@ class Fetch:
         end = int(batch["last"]) + 1
         most = min(end - max(self.start, int(batch["first"])), _MAX_UNREADABLE)
         count = min(max(int(batch["count"]), 1), most)
-        values = Events.from_lines(bytearray(b"\n" * count))
+        values = Events.from_lines(b"\n" * count)
         return Chunk(values, np.arange(end - count, end), np.zeros(count), unreadable=True)
 
 
