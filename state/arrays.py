@@ -20,6 +20,7 @@ Integer = Any  # in a kernel: a machine integer of whatever width Numba infers
 
 _PIECE = 1 << 15
 _HUGE_PAGE = 2 << 20
+_OWN_PAGES = 4 << 20  # below this, a half-used huge page would be too much waste
 _LARGE = 64 << 20
 
 
@@ -27,7 +28,7 @@ def zeros(size: int, dtype: DTypeLike) -> Records:
     """A large table gets pages of its own: untouched ones are not resident, freed ones go back to
     the system, and huge ones spare most page faults and TLB misses."""
     nbytes = size * np.dtype(dtype).itemsize
-    if nbytes < _HUGE_PAGE // 2:
+    if nbytes < _OWN_PAGES:
         return np.zeros(size, dtype)
     try:
         pages = mmap.mmap(-1, nbytes + 2 * _HUGE_PAGE, mmap.MAP_PRIVATE)
@@ -43,7 +44,7 @@ def with_room(array: Records, used: int, needed: int) -> Records:
     """`array`, or a larger copy of its first `used` items. Spare room is zero."""
     if needed <= len(array):
         return array
-    growth = 8 if _HUGE_PAGE // 2 <= array.nbytes < _LARGE else 2  # spare pages cost nothing
+    growth = 8 if _OWN_PAGES // 2 <= array.nbytes < _LARGE else 2  # spare pages cost nothing
     larger = zeros(max(needed, growth * len(array)), array.dtype)
     larger[:used].view(np.uint8)[:] = array[:used].view(np.uint8)
     return larger

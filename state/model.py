@@ -97,7 +97,10 @@ class Model:
         return checked() if isinstance(texts, Iterator) else list(checked())
 
     def learn(self, texts: Texts) -> None:
-        """Count one text, or many events: each a text, or a list or array of tokens or ids."""
+        """Count one text, or many events: each a text, or a list or array of tokens or ids.
+
+        `bytes` are UTF-8 lines, an event each: the fastest way in.
+        """
         for events in self._batches(texts, learning=True):
             self.counts.learn(events, self.tokenizer)
 

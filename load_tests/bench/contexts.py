@@ -64,7 +64,6 @@ def _scoring(training: Path, test: Path, order: int) -> Iterator[Row]:
     arpa.write_bytes(_lmplz(training, order, keep=True))
     run(programs / "build_binary", "probing", arpa, binary)
     run(URNSTREAM, "learn", training, "--tokenizer=whitespace", "--order", order, "--store", store)
-    run(URNSTREAM, "score", "--store", store, stdin=test)  # compiles the kernels
     model, peer = _learn(training, order), kenlm.Model(str(binary))
     text = test.read_bytes()
     lines, tokens = text.decode().splitlines(), len(text.split()) / 1e6

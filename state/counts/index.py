@@ -16,7 +16,7 @@ from urnstream.state.kernels.intrinsics import WORD_LANES, lowest_bit, prefetch,
 
 ABSENT = 0  # no key has this id: it fills empty slots, and its record stays zero
 AHEAD = 64  # how many items ahead a loop asks for memory
-SEED = np.uint64(secrets.randbits(64))  # per process, so that no text can be made to collide
+SEED = np.uint64(secrets.randbits(64))  # secret, so that no text can be made to collide
 MOST_BYTES_A_KEY = 12
 
 _LOAD = 0.7

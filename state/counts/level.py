@@ -32,7 +32,7 @@ class Level:
         self.grams: Records = np.zeros(self.size, gram_type("u4"))
         self.followers: Records = np.zeros(self.size, followers_type("u4"))
         self._is_context = is_context
-        self._slots = index.empty_slots(0)
+        self._slots, self._seed = index.empty_slots(0), index.SEED
 
     @property
     def nbytes(self) -> int:
@@ -64,7 +64,7 @@ class Level:
             slots = index.empty_slots(needed)
             for piece in pieces(self.size - 1):
                 known = self.grams[1 : self.size][piece]
-                hashes = _hashes(known["context"].copy(), known["suffix"].copy())
+                hashes = self._hashes(known["context"].copy(), known["suffix"].copy())
                 index.place(slots, hashes, 1 + piece.start)
             self._slots = slots
 
@@ -72,17 +72,16 @@ class Level:
         """Fill in each n-gram's id. It is ABSENT if either half is."""
         if insert:
             self.reserve(len(ids))
-        keys = contexts, suffixes, _hashes(contexts, suffixes)
+        keys = contexts, suffixes, self._hashes(contexts, suffixes)
         places, new = np.empty((2, len(ids)), np.uint32)
         _find(self._slots, self.grams, *keys, places, ids)
         if insert:
             self.size = _insert(self._slots, self.grams, self.size, *keys, places, new, ids)
 
-
-def _hashes(contexts: Ids, suffixes: Ids) -> Hashes:
-    hashes = np.empty(len(contexts), np.uint64)
-    _hash(contexts, suffixes, index.SEED, hashes)
-    return hashes
+    def _hashes(self, contexts: Ids, suffixes: Ids) -> Hashes:
+        hashes = np.empty(len(contexts), np.uint64)
+        _hash(contexts, suffixes, self._seed, hashes)
+        return hashes
 
 
 @kernel

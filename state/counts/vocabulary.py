@@ -32,7 +32,7 @@ class Vocabulary:
         self.entries["length"][ABSENT] = -1
         self._offsets = np.zeros(FIRST_TYPE + 1, np.int64)
         self._spellings = np.zeros(PADDING, np.uint8)
-        self._slots = index.empty_slots(0)
+        self._slots, self._seed = index.empty_slots(0), index.SEED
         self._length_tally: Counter[int] = Counter()
         self.intern(Tokens.of([b""]), 0)
 
@@ -74,7 +74,7 @@ class Vocabulary:
     def count_of(self, spelling: bytes) -> int:
         """`find` for one token, without the cost of a batch."""
         table = self._slots, self.entries, self._offsets, self._spellings
-        return _count_of(*table, spelling + _PADDING_BYTES, index.SEED)
+        return _count_of(*table, spelling + _PADDING_BYTES, self._seed)
 
     def intern(self, tokens: Tokens, amount: int) -> Ids:
         """Each token's id, a new one if need be. Each occurrence adds `amount` to its count."""
@@ -89,7 +89,7 @@ class Vocabulary:
         if index.is_crowded(self._slots, needed):
             slots = index.empty_slots(needed)
             for first, tokens in in_pieces(self.spellings, self.lengths[BOUNDARY:]):
-                index.place(slots, hash_tokens(tokens, index.SEED), BOUNDARY + first)
+                index.place(slots, hash_tokens(tokens, self._seed), BOUNDARY + first)
             self._slots = slots
 
     def spelling(self, token_id: int) -> bytes:
@@ -112,7 +112,7 @@ class Vocabulary:
         ids = np.empty(len(tokens.starts), np.uint32)
         table = self._slots, self.entries, self._offsets, self._spellings, self.size
         spans = tokens.data, tokens.starts, tokens.ends
-        self.size = _probe(*table, *spans, hash_tokens(tokens, index.SEED), insert, amount, ids)
+        self.size = _probe(*table, *spans, hash_tokens(tokens, self._seed), insert, amount, ids)
         return ids
 
 

@@ -130,15 +130,15 @@ def _pack_events(events: list[_Event], reasons: Bytes) -> Events:
     packed = replace(pack(texts), verbatim=verbatim)
     if joints:
         # The separator is not UTF-8, so NUL stands in for it, unless the events hold one too.
-        nuls = np.flatnonzero(packed.data == 0)
-        if len(nuls) > joints:
+        nuls = packed.data == 0
+        if np.count_nonzero(nuls) > joints:
             pairs = zip(events, texts, strict=True)
             items = [
                 join_tokens(event.tokens) if event.text is None and event.tokens else text.encode()
                 for event, text in pairs
             ]
             return Events.from_items(items, verbatim.tolist())
-        packed.data[nuls] = TOKEN_SEPARATOR[0]
+        return replace(packed, data=np.where(nuls, np.uint8(TOKEN_SEPARATOR[0]), packed.data))
     return packed
 
 

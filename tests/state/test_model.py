@@ -1,5 +1,7 @@
 import doctest
 import math
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 import numpy as np
 import pytest
@@ -103,3 +105,10 @@ def test_a_saved_model_answers_the_same(tmp_path):
     assert loaded.score("code 200 in 1 ms").rows() == model.score("code 200 in 1 ms").rows()
     with pytest.raises(UsageError, match="missing"):
         Model.load(tmp_path / "missing")
+
+
+def test_a_model_sent_to_another_process_answers_the_same():
+    model = Model(order=3)
+    model.learn(["disk ok", "disk full"])
+    with ProcessPoolExecutor(1, get_context("spawn")) as other:
+        assert other.submit(model.score, "disk ok").result().rows() == model.score("disk ok").rows()
