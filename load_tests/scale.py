@@ -41,13 +41,18 @@ def batches(numbers):
         yield Events.from_lines(text.ravel())
 
 
-def learning_cost(types, tokens):
-    """Nanoseconds a token and resident bytes a type. Every type comes, and repeats are Zipfian."""
+def learning_cost(types, tokens, backed=True):
+    """Nanoseconds a token and resident bytes a type. Every type comes, and repeats are Zipfian.
+
+    A hypervisor may take back free pages, and charge dearly for the next touch. `backed` touches
+    and frees enough just before, which leaves the cost of our own work.
+    """
     warm_up(1, TOKENIZER)
     random = np.random.default_rng(0)
     repeats = (types ** random.random(tokens - types, np.float32)).astype(np.uint32) % types
     numbers = np.concatenate([np.arange(types, dtype=np.uint32), repeats])
     random.shuffle(numbers)
+    np.ones(200 * types * backed, np.uint8)
     counts, seconds, before = Counts(1), 0.0, Memory().used()
     for events in batches(numbers):
         started = time.perf_counter()
@@ -117,6 +122,10 @@ def checks(types):
     small, longer, wider = costs = [alone(learning_cost, *size) for size in sizes]
     for (kinds, tokens), (pace, weight) in zip(sizes, costs, strict=True):
         print(f"{kinds:,} types, {tokens:,} tokens: {pace:.1f} ns/token, {weight:.0f} bytes/type")
+    cold = [alone(learning_cost, *size, False)[0] for size in sizes[1:]]
+    print(
+        f"the last two without touching the memory first: {cold[0]:.1f} and {cold[1]:.1f} ns/token"
+    )
     for growth, before, after in (("tokens", small, longer), ("types", longer, wider)):
         yield f"time a token with 10x the {growth}, ratio", after[0] / before[0], 2
         yield f"memory a type with 10x the {growth}, ratio", after[1] / before[1], 2

@@ -21,7 +21,7 @@ Integer = Any  # in a kernel: a machine integer of whatever width Numba infers
 _PIECE = 1 << 15
 _HUGE_PAGE = 2 << 20
 _OWN_PAGES = 4 << 20  # below this, a half-used huge page would be too much waste
-_LARGE = 64 << 20
+_RESERVED = 512 << 20  # so that most tables are never copied again
 
 
 def zeros(size: int, dtype: DTypeLike) -> Records:
@@ -44,8 +44,11 @@ def with_room(array: Records, used: int, needed: int) -> Records:
     """`array`, or a larger copy of its first `used` items. Spare room is zero."""
     if needed <= len(array):
         return array
-    growth = 8 if _OWN_PAGES // 2 <= array.nbytes < _LARGE else 2  # spare pages cost nothing
-    larger = zeros(max(needed, growth * len(array)), array.dtype)
+    size = max(needed, 2 * len(array))
+    larger = zeros(size, array.dtype)
+    if larger.nbytes >= _OWN_PAGES:
+        with suppress(MemoryError):  # spare pages cost only addresses, unless those are rationed
+            larger = zeros(max(size, _RESERVED // array.itemsize), array.dtype)
     larger[:used].view(np.uint8)[:] = array[:used].view(np.uint8)
     return larger
 

@@ -169,7 +169,7 @@ def rows(data: Path, quick: bool) -> Iterator[Row]:
         samples = scored_logs(Load(broker, lines_of("hdfs.log"), 3), rounds)
         yield Row("Score and learn HDFS, through Kafka", "k lines/s", samples, 5)
         yield Row("Kafka, 64 partitions", UNIT, against_confluent(wide, "lines", rounds))
-        long = Load(broker, lines, 30)
+        long = Load(broker, lines, 5 if quick else 150)
         for name, workers in ("one worker", 1), ("two workers", 2):
             samples = {OURS: [long.count(workers) for _ in range(rounds)]}
             yield Row(f"Kafka, {name}", UNIT, samples, note="on all cores, shared with the broker")
