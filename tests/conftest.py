@@ -11,3 +11,10 @@ def broker():
         require(program)
     with Broker() as running:
         yield running
+
+
+@pytest.fixture
+def bucket(monkeypatch):
+    from tests.s3 import serve_bucket  # moto is slow to import
+
+    yield from serve_bucket(monkeypatch)

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 
 from tests.deploy.prometheus import SURGE, scraping
@@ -35,3 +38,17 @@ def test_the_demo_trips_the_rule_when_it_changes_subject():
         with Process("demo", "--port", port, "--speed", 8) as demo:
             prometheus.time_of(SURGE)
             assert "A change of subject" in demo.output
+
+
+def test_the_page_applies_the_alerts_thresholds():
+    root = Path(__file__).parents[2]
+    rule, page = (
+        (root / file).read_text()
+        for file in ("deploy/prometheus/alerts.yml", "stream/page/status.js")
+    )
+    for comparison in (
+        r"novelty_observed > \S+ \* novelty_forecast \+ \S+",
+        r"> \S+ \* observed_tokens",
+    ):
+        plain = rule.replace("urnstream_novelty_observed_t", "observed_t").replace("urnstream_", "")
+        assert re.search(comparison, plain)[0] == re.search(comparison, page)[0]

@@ -221,3 +221,16 @@ def test_every_event_is_scored_before_it_is_learned_despite_a_kill(broker, wide)
     assert set(unseen) == {(r.partition, r.offset) for r in read_all(broker, wide.topic)}
     for event, scorings in unseen.items():
         assert all(bool(count) == (event in first_uses) for count in scorings), event
+
+
+def test_workers_that_share_only_kafka_and_a_bucket(broker, bucket):
+    pipe, lines = Pipeline(broker, bucket.location, partitions=2), generated_lines(4000)
+    with Process("serve", "--store", bucket.location, "--port", 0) as server:
+        with pipe.worker() as killed:
+            pipe.send(lines[:2000])
+            killed.wait_for(lambda: killed.metric("tokens_total"))
+        pipe.send(lines[2000:])
+        pipe.consume()
+        server.wait_for(lambda: server.ask("/v1/stats")["n"] >= pipe.expected.total())
+        answer = server.ask("/v1/predict", {"tokens": list(pipe.expected)})
+    assert answer["counts"] == list(pipe.expected.values())
