@@ -124,13 +124,13 @@ def _insert(
     ids: Ids,
 ) -> int:
     """Whether an n-gram is new is a coin toss, so the new are listed first, without a branch."""
-    count = np.uint64(0)
+    count: Integer = np.uint64(0)
     for item in range(len(ids)):
         new[count] = item
         count += np.uint64((ids[item] == ABSENT) & (min(contexts[item], suffixes[item]) != ABSENT))
-    for turn in range(np.int64(count)):
-        prefetch(slots, places[new[np.uint64(min(turn + AHEAD // 2, np.int64(count) - 1))]])
-        at = new[turn]
+    new = new[:count]
+    for turn, at in enumerate(new):
+        prefetch(slots, places[new[np.uint64(min(turn + AHEAD // 2, len(new) - 1))]])
         slot, context, suffix = np.uint64(places[at]), contexts[at], suffixes[at]
         if slots[slot] != ABSENT:
             slot = _search(slots, grams, hashes[at], slot, context, suffix)

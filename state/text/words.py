@@ -32,7 +32,8 @@ def _mark(events: Events) -> tuple[Marked, Records]:
     if not _mark_ascii(events.data, *marked):
         return marked, irregular[:0]
     tables = characters.TABLE, characters.IS_PLAIN, characters.FILLED_PAGES
-    if (found := _mark_others(events.data, *marked, *tables, irregular)) == _UNKNOWN_CHARACTER:
+    found = _mark_others(len(events.data), marked.text, marked.roles, *tables, irregular)
+    if found == _UNKNOWN_CHARACTER:
         characters.fill_pages_for(str(events.data.data, "utf-8"))
         return _mark(events)
     return marked, irregular[:found]
@@ -54,7 +55,7 @@ def _mark_ascii(data: Bytes, text: Bytes, roles: Bytes) -> bool:
 
 @kernel
 def _mark_others(
-    data: Bytes,
+    length: int,
     text: Bytes,
     roles: Bytes,
     table: Records,
@@ -63,7 +64,7 @@ def _mark_others(
     irregular: Records,
 ) -> int:
     found = previous_end = previous_point = previous_combining = 0
-    for block in range(0, len(data), LANES):
+    for block in range(0, length, LANES):
         leading_bytes = bytes_between(text, block, 0xC2, 0xF4)
         while leading_bytes:
             at = block + lowest_bit(leading_bytes)

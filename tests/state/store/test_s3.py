@@ -1,4 +1,3 @@
-
 import pytest
 
 from tests.state.store.support import Feed, counted, first_lines, new_store, read_all, spans
