@@ -238,11 +238,9 @@ class Model:
     def _context(self, context: Context) -> Ids | None:
         if context is None:
             return None
-        is_text = isinstance(context, str)
-        opening = (
-            self.tokenizer.split(Events.of([context])) if is_text else self._normalise(context)
-        )
-        return self._predictor().context_after(opening)
+        if isinstance(context, str):
+            return self._predictor().context_after(self.tokenizer.split_context(context))
+        return self._predictor().context_after(self._normalise(context))
 
 
 def _as_list(tokens: Any) -> list[Token]:

@@ -57,9 +57,11 @@ def _evidence_slope(census: Census) -> Callable[[float], float]:
         masses, repeats = census.masses[ids], np.maximum(census.vocabulary.counts[ids] - 1.0, 0)
         types = np.ones(len(ids))
 
+    distinct, n = census.types, census.n  # SciPy keeps `slope` in a cycle: it must hold no tables
+
     def slope(theta: float) -> float:
         repeated = types @ (masses * harmonic(theta * masses + 1, repeats)) if len(types) else 0
-        return float(census.types / theta + repeated - harmonic(theta, census.n))
+        return float(distinct / theta + repeated - harmonic(theta, n))
 
     return slope
 

@@ -1,5 +1,6 @@
 """A store: its settings, and the look-up that everything else in the protocol rests on."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -171,6 +172,6 @@ def _backend(location: str) -> Backend:
         except ImportError:
             raise UsageError("an S3 store needs the extra: pip install 'urnstream[s3]'") from None
         return S3Backend(location)
-    if "://" in location or not location:
+    if re.match(r"\w\w+:/", location) or not location:
         raise UsageError(f"--store is a folder or s3://BUCKET/PREFIX, not {location!r}")
     return LocalBackend(Path(location).expanduser())

@@ -77,7 +77,7 @@ class Tokenizer:
             spellings = list(map(spell, asked))
         if self.accepts_tokens:
             return Tokens.of(spellings)
-        tokens = self.split(Events.from_items(spellings))
+        tokens = self._split_asked(spellings)
         if np.array_equal(tokens.event_ends, np.arange(1, len(asked) + 1)):
             return tokens
         return Tokens.of([self.normalise_one(spelling) for spelling in spellings])
@@ -89,9 +89,21 @@ class Tokenizer:
             return spelling.lower()
         if self.name == "log" and spelling.decode() == show(MASK):
             return MASK
-        pieces = self.split(Events.from_items([spelling])).spellings()
+        pieces = self._split_asked([spelling]).spellings()
         if len(pieces) != 1:
             named = ", ".join(repr(show(piece)) for piece in pieces[:10]) or "nothing"
             asked = spelling.decode()[:100]
             raise UsageError(f"{asked!r} is not one token: `{self.name}` splits it into {named}")
         return pieces[0]
+
+    def _split_asked(self, spellings: list[bytes]) -> Tokens:
+        """Whether `keep` spares a word depends on its neighbours, so alone it is never masked."""
+        splitter = self if self._keep is None else Tokenizer("words")
+        return splitter.split(Events.from_items(spellings))
+
+    def split_context(self, text: str) -> Tokens:
+        """An event's opening, in which the mask may be written as answers show it."""
+        if self.name != "log" or show(MASK) not in text:
+            return self.split(Events.of([text]))
+        parts = (self.split(Events.of([part])).spellings() for part in text.split(show(MASK)))
+        return Tokens.of([spelling for part in parts for spelling in (*part, MASK)][:-1])

@@ -21,8 +21,6 @@ from urnstream.stream.cli.tokenize import tokenize
 from urnstream.stream.cli.verify import verify
 from urnstream.stream.version import version
 
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # Python's default slows the imports
-
 COMMANDS: list[Any] = [
     # In the order that --help lists them.
     demo,
@@ -94,7 +92,6 @@ def _fail(status: int, message: object) -> NoReturn:
 
 
 def main() -> None:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     logs.start()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that are not UTF-8

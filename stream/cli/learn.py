@@ -52,4 +52,7 @@ def learn(
         else:
             shard.open()  # an empty input makes an empty store
             shard.compactor.finish()
-            log.info("learned %s into %s", learned, shard.store.location)
+            resumed = (
+                "; what was read before is not read again" if files and not totals.events else ""
+            )
+            log.info("learned %s into %s%s", learned, shard.store.location, resumed)

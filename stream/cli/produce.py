@@ -25,11 +25,13 @@ def produce(
     kafka_option: o.KafkaOption = None,
 ) -> None:
     """Send each line of files or stdin to Kafka as an event."""
+    from urnstream.state.text.tokenizer import Tokenizer
     from urnstream.stream.files.feed import checked_paths, read_batches
     from urnstream.stream.files.options import FileOptions
+    from urnstream.stream.ingest.batch import Batch
     from urnstream.stream.kafka.cluster import Cluster, translating_errors
     from urnstream.stream.kafka.config import DEFAULT_FORMAT, check_topic_name, client_config
-    from urnstream.stream.kafka.lines import encode_lines
+    from urnstream.stream.kafka.lines import encode_lines, reject_malformed
     from urnstream.stream.kafka.publisher import Publisher
 
     if not (kafka and topic):
@@ -42,13 +44,20 @@ def produce(
     if others or written == "msgpack":
         raise UsageError("produce takes text files or JSON Lines files, and one kind at a time")
 
+    def admit(batch: Batch) -> None:
+        batch.check(Tokenizer("whitespace"))
+        if written == "json":
+            reject_malformed(batch)
+
     with stop_on_signals() as stop, translating_errors(), closing(Cluster(config)) as cluster:
         if partitions:
             cluster.create_topic(topic, partitions)
         publisher, sent = Publisher(cluster, topic, PATIENCE_SECONDS), 0
-        with progress("sending") as update:
-            for batch in read_batches(paths, as_lines, stop):
-                publisher.spread(encode_lines(batch.events, written, format or DEFAULT_FORMAT))
-                sent += len(batch.events)
-                update(sent, f"{sent:,} events")
-    log.info("sent %s events to %s", f"{sent:,}", topic)
+        try:
+            with progress("sending") as update:
+                for batch in read_batches(paths, as_lines, stop, admit):
+                    publisher.spread(encode_lines(batch.events, written, format or DEFAULT_FORMAT))
+                    sent += len(batch.events)
+                    update(sent, f"{sent:,} events")
+        finally:  # after a failure too, since a rerun would send these again
+            log.info("sent %s events to %s", f"{sent:,}", topic)

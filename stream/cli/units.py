@@ -22,6 +22,8 @@ def _quantity(text: object, units: dict[str, float] | dict[str, int], example: s
 
 
 def parse_duration(text: str | float) -> float:
+    if str(text).strip().endswith("M"):
+        raise BadParameter(f"{text!r} could be minutes or months: write 1m or 30d")
     return _quantity(text, _SECONDS, "duration such as 0.5, 90s, 15m, 24h or 7d")
 
 

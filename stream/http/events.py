@@ -53,10 +53,14 @@ class Intake:
         if media_type == wire.JSON_LINES:
             check_limit("events", body.count(b"\n"), MAX_QUERY_ITEMS)
             return self._json.decode(Events.from_lines(body.removesuffix(b"\n") + b"\n"))
-        shape: Any = PostedEvents | list[Raw]
-        posted = decode(body, media_type, shape)
-        if isinstance(posted, list):
-            posted = PostedEvents(events=posted)
+        shape: Any = dict[str, Raw] | list[Raw]
+        outline = decode(body, media_type, shape)
+        if isinstance(outline, list):
+            posted = PostedEvents(events=outline)
+        elif outline.keys() <= set(PostedEvents.__struct_fields__):
+            posted = decode(body, media_type, PostedEvents)
+        else:
+            posted = PostedEvents()  # one event, even if it has a key named `events` too
         if posted.texts is not None and posted.events is not None:
             raise UsageError("send `texts` or `events`, not both")
         check_limit("events", len(posted.texts or posted.events or ()), MAX_QUERY_ITEMS)

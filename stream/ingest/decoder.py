@@ -1,6 +1,7 @@
 """Raw records to events: text as it is, JSON and msgpack through typed decoders."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from operator import attrgetter
@@ -21,6 +22,7 @@ _FAILURES = (msgspec.DecodeError, UnicodeError, RecursionError, OverflowError)
 _MAX_SECONDS = 1e11  # the year 5138; as milliseconds, 1973
 
 _Time = float | datetime
+_Reader = Callable[[Iterable[bytes]], Iterator[Any]]
 
 
 class _Event(msgspec.Struct, gc=False):
@@ -29,16 +31,24 @@ class _Event(msgspec.Struct, gc=False):
     token: str | int | None = None
 
 
+class _Text(msgspec.Struct, gc=False):
+    """An event whose `tokens` or `token` means something else, such as their number."""
+
+    text: str
+
+
 class Decoder:
     """Never raises on a record's content: a bad record gets a Reason. Thread-safe."""
 
     def __init__(self, written: EventFormat) -> None:
         self._written = written
         if written.field:
-            self._events = _Parser(written.format, written.field, str, placeholder="")
+            self._events = _Parser(_readers_at(written.format, written.field, str), placeholder="")
         else:
-            self._events = _Parser(written.format, None, _Event, placeholder=_Event())
-        self._times = _Parser(written.format, written.time_field, _Time, placeholder=0.0)
+            readers = [_reader(written.format, [], shape) for shape in (_Event, _Text)]
+            self._events = _Parser(readers, placeholder=_Event())
+        times = _readers_at(written.format, written.time_field or "", _Time)
+        self._times = _Parser(times, placeholder=0.0)
 
     def decode(self, records: Events, times: Floats | None = None) -> Batch:
         """The batch has still to be checked. `times`, one a record, gives way to --time-field."""
@@ -64,34 +74,50 @@ class Decoder:
         return batch
 
 
-class _Parser:
-    """Takes from each record the value at a dotted path, building no object for the rest."""
+def _reader(format: Format, keys: list[str], leaf: Any) -> _Reader:
+    """Takes from each record the value under these nested keys, building no object for the rest."""
+    shape = leaf
+    for key in reversed(keys):
+        shape = msgspec.defstruct("Level", [("at", shape)], rename={"at": key}, gc=False)
+    library: Any = msgspec.msgpack if format == "msgpack" else msgspec.json
+    decode = library.Decoder(shape, strict=leaf is not _Time).decode  # a time may be quoted
+    if not keys:
+        return lambda items: map(decode, items)
+    descend = attrgetter(".".join("at" for _ in keys))
+    return lambda items: map(descend, map(decode, items))
 
-    def __init__(self, format: Format, path: str | None, leaf: Any, placeholder: Any) -> None:
-        keys = path.split(".") if path else []
+
+def _readers_at(format: Format, path: str, leaf: Any) -> list[_Reader]:
+    """`log.message` is a path through nested objects or, failing that, one key with a dot."""
+    keys = path.split(".")
+    return [_reader(format, each, leaf) for each in ([keys, [path]] if len(keys) > 1 else [keys])]
+
+
+class _Parser:
+    """Reads each record by the first reader that can."""
+
+    def __init__(self, readers: list[_Reader], placeholder: Any) -> None:
+        self._read, *self._others = readers
         self._placeholder = placeholder
-        shape = leaf
-        for key in reversed(keys):
-            shape = msgspec.defstruct("Level", [("at", shape)], rename={"at": key}, gc=False)
-        library: Any = msgspec.msgpack if format == "msgpack" else msgspec.json
-        decoder = library.Decoder(shape, strict=leaf is not _Time)  # a time may be a quoted number
-        self._decode: Callable[[bytes], Any] = decoder.decode
-        self._leaf = attrgetter(".".join("at" for _ in keys)) if keys else None
 
     def parse(self, items: list[bytes], mismatch: Reason) -> tuple[list[Any], Bytes]:
         """One value and one Reason a record. A bad record's value is a placeholder."""
         values: list[Any] = []
         reasons = np.zeros(len(items), np.uint8)
-        parsed = map(self._decode, items)
-        if self._leaf:
-            parsed = map(self._leaf, parsed)
+        parsed = self._read(items)
         while len(values) < len(items):
             try:
                 values.extend(parsed)  # keeps what came before a failure, and resumes after it
             except _FAILURES as error:
-                reasons[len(values)] = _diagnose(items[len(values)], error, mismatch)
-                values.append(self._placeholder)
+                value, reasons[len(values)] = self._retry(items[len(values)], error, mismatch)
+                values.append(value)
         return values, reasons
+
+    def _retry(self, item: bytes, error: Exception, mismatch: Reason) -> tuple[Any, Reason]:
+        for read in self._others:
+            with suppress(*_FAILURES):
+                return next(read([item])), Reason.NONE
+        return self._placeholder, _diagnose(item, error, mismatch)
 
 
 def _diagnose(item: bytes, error: Exception, mismatch: Reason) -> Reason:

@@ -1,10 +1,12 @@
 """Lines of a file as the values of Kafka records."""
 
 import msgspec
+import numpy as np
 
-from urnstream.state.errors import UrnstreamError
 from urnstream.state.text.events import Events
+from urnstream.stream.ingest.batch import Batch
 from urnstream.stream.ingest.format import Format
+from urnstream.stream.ingest.reasons import Reason
 from urnstream.stream.ingest.records import unpack
 
 _NOT_JSON = (msgspec.DecodeError, RecursionError, OverflowError)
@@ -22,15 +24,26 @@ def encode_lines(lines: Events, written: Format, wanted: Format) -> Events:
     items = unpack(lines)
     if wanted == "json":
         return Events.from_items(list(map(_as_json, items)))
-    objects = (
-        map(_Text, map(bytes.decode, items)) if written == "text" else map(_json_object, items)
+    if written == "json":
+        return Events.from_items(list(map(_json_as_msgpack, items)))
+    return Events.from_items(
+        list(map(msgspec.msgpack.encode, map(_Text, map(bytes.decode, items))))
     )
-    try:
-        return Events.from_items(list(map(msgspec.msgpack.encode, objects)))
-    except _NOT_JSON:
-        raise UrnstreamError(
-            "a line of a JSON file is not a JSON object: --format json would send it as it is"
-        ) from None
+
+
+def reject_malformed(batch: Batch) -> None:
+    """Of a JSON Lines file, only whole objects are sent."""
+    reasons = np.zeros(len(batch.events), np.uint8)
+    for index, line in enumerate(unpack(batch.events)):
+        try:
+            _json_as_msgpack(line)
+        except _NOT_JSON:
+            reasons[index] = Reason.MALFORMED
+    batch.reject(reasons)
+
+
+def _json_as_msgpack(line: bytes) -> bytes:
+    return msgspec.msgpack.encode(_json_object(line))
 
 
 def _as_json(line: bytes) -> bytes:

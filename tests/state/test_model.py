@@ -1,5 +1,7 @@
 import doctest
+import gc
 import math
+import weakref
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
@@ -112,3 +114,27 @@ def test_a_model_sent_to_another_process_answers_the_same():
     model.learn(["disk ok", "disk full"])
     with ProcessPoolExecutor(1, get_context("spawn")) as other:
         assert other.submit(model.score, "disk ok").result().rows() == model.score("disk ok").rows()
+
+
+def test_what_next_suggests_can_be_asked_about():
+    model = Model(tokenizer="log", keep=r"status \d+")
+    model.learn(["status 200 in 5 ms", "status 200 in 6 ms", "status 500 in 7 ms"])
+    assert model.predict(["200", "500", "404", "<*>"]).counts.tolist() == [2, 1, 0, 3]
+    assert model.predict("200").counts.tolist() == [2]
+    said = ["status"]
+    for _ in range(4):
+        said += model.next(" ".join(said), k=1).tokens
+    assert said == ["status", "200", "in", "<*>", "ms"]
+
+
+def test_a_dropped_model_frees_its_tables_without_the_garbage_collector():
+    gc.disable()
+    try:
+        model = Model(order=2, discount=0)
+        model.learn("a a b c c d")
+        model.stats(), model.forecast(5), model.score("a", explain=True), model.sample()
+        tables = weakref.ref(model.counts)
+        del model
+        assert tables() is None
+    finally:
+        gc.enable()

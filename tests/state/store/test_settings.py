@@ -82,6 +82,7 @@ def test_a_reader_does_not_make_the_store(root):
     assert not root.exists()
 
 
-def test_an_unknown_scheme_is_not_taken_for_a_folder():
+@pytest.mark.parametrize("location", ["gs://bucket/prefix", "s3:/bucket/prefix"])
+def test_an_unknown_scheme_is_not_taken_for_a_folder(location):
     with pytest.raises(UsageError, match="s3://"):
-        Store("gs://bucket/prefix")
+        Store(location)

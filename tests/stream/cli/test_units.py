@@ -39,3 +39,8 @@ def test_sizes(text, size):
 def test_what_is_no_positive_quantity_is_refused(parse, text):
     with pytest.raises(BadParameter):
         parse(text)
+
+
+def test_a_duration_that_may_be_months_is_refused():
+    with pytest.raises(BadParameter, match="months"):
+        parse_duration("1M")

@@ -122,6 +122,7 @@ def test_endless_headers_are_cut_off(worker):
         ("one", {"text": "one one"}, None),
         ("list", [{"text": "list"}, {"text": "list", "other": 1}], None),
         ("wrapped", {"events": [{"text": "wrapped wrapped"}]}, None),
+        ("own", {"text": "own own", "events": []}, None),
         ("texts", {"texts": ["texts", "texts"]}, None),
         ("packed", msgpack.packb([{"text": "packed"}] * 2), MSGPACK),
         (

@@ -130,3 +130,14 @@ def test_misuse_names_the_option(options, named):
 @pytest.mark.parametrize("seed", range(3))
 def test_mutated_events(seed):
     fuzz_events(seed, 4000)
+
+
+@pytest.mark.parametrize("format", ["json", "msgpack"])
+def test_other_keys_do_not_hide_the_text(format):
+    counted = decode([{"text": "a", "tokens": 17}, {"text": "b", "token": {}}], format)
+    dotted = decode([{"log.m": "a"}, {"log": {"m": "b"}}], format, field="log.m")
+    assert (
+        outcomes(counted)
+        == outcomes(dotted)
+        == outcomes(decode([{"text": "a"}, {"text": "b"}], format))
+    )

@@ -177,3 +177,13 @@ def test_run_learns_from_kafka_and_serves(pipe):
         run.ready().wait_for(lambda: run.ask("/v1/stats")["n"] == 6)
         assert run.ask("/v1/predict?token=the&theta=2")["counts"] == [3]
         assert run.stop() == 0
+
+
+def test_produce_names_a_bad_line_or_skips_it(broker, pipe, tmp_path):
+    (events := tmp_path / "events.jsonl").write_text('{"text": "a"}\n{"text": \n{"text": "b"}\n')
+    log = run_cli("produce", *pipe.kafka, events, status=1).stderr
+    assert "line 2" in log
+    assert "sent 1 events" in log
+    run_cli("produce", *pipe.kafka, events, "--skip-bad")
+    texts = [msgpack.unpackb(record.value)["text"] for record in read_all(broker, pipe.topic)]
+    assert texts == ["a", "a", "b"]
