@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The benchmarks' corpora: see docs/benchmarks.md.
 DATA ?= ../shared/data
 # The editable install links each file, so it is redone whenever the list of files changes.
 FILES := $(shell find state stream -type f -not -name '*.pyc' | sort | cksum | cut -d' ' -f1)

@@ -2,6 +2,7 @@
 
 import gzip
 import lzma
+import re
 import sysconfig
 from functools import cache
 from pathlib import Path
@@ -33,6 +34,6 @@ def _python_source() -> bytes:
 INSTALLED = {
     "gcide.txt": lambda: gzip.decompress(GCIDE.read_bytes()).decode("latin-1").encode(),
     "russian.txt": lambda: b"".join(map(Path.read_bytes, sorted(FORTUNES.glob("ru/*.u8")))),
-    "chinese.txt": lambda: (FORTUNES / "chinese").read_bytes(),
+    "chinese.txt": lambda: re.sub(rb"\x1b\[[0-9;]*m", b"", (FORTUNES / "chinese").read_bytes()),
     "python.txt": _python_source,
 }

@@ -1,6 +1,4 @@
-"""The `log` tokenizer: words, without colour codes, and with what varies masked."""
-
-import re
+"""The `log` tokenizer: words, with what varies from line to line masked."""
 
 import numpy as np
 import regex
@@ -12,22 +10,12 @@ from urnstream.state.text.split import split
 from urnstream.state.text.tokens import Tokens
 from urnstream.state.text.words import mark_words
 
-_ESCAPE = 0x1B
-_COLOUR_CODE = re.compile(rb"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\(B)")
-
 
 def split_log(events: Events, keep: regex.Pattern[str] | None) -> Tokens:
-    marked, events = mark_words(_without_colours(events))
+    marked, events = mark_words(events)
     words = split(marked, events.ends)
     kept = np.zeros(len(words.starts), np.bool_) if keep is None else _kept(events, words, keep)
     return mask_variables(words, marked.roles, kept)
-
-
-def _without_colours(events: Events) -> Events:
-    if not (escapes := events.data == _ESCAPE).any():
-        return events
-    coloured = np.unique(events.ends.searchsorted(np.flatnonzero(escapes))).tolist()
-    return events.replace({i: _COLOUR_CODE.sub(b"", events.item(i)) for i in coloured})
 
 
 def _kept(events: Events, words: Tokens, keep: regex.Pattern[str]) -> Flags:

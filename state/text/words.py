@@ -1,6 +1,8 @@
 """Marks Unicode words. ASCII is vectorised, other characters are looked up, and only an event
 that NFC or case folding would reshape goes through Python."""
 
+import re
+
 import numpy as np
 
 from urnstream.state.arrays import Bytes, Flags, Integer, Records
@@ -11,18 +13,28 @@ from urnstream.state.text.characters import FLAG_LETTER, MARK, PAGE_BITS, PICTUR
 from urnstream.state.text.events import Events
 from urnstream.state.text.split import GAP, SOLO, TRAIL, WORD, Marked, is_between
 
+_ESCAPE = 0x1B
+_COLOUR_CODE = re.compile(rb"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\(B)")
 _JOINER = 0x200D
 _UNKNOWN_CHARACTER = -1
 
 
 def mark_words(events: Events) -> tuple[Marked, Events]:
     """The marks, and the events that they line up with."""
+    events = _without_colours(events)
     marked, irregular = _mark(events)
     if len(irregular):
         indices = np.unique(events.ends.searchsorted(irregular)).tolist()
         events = events.replace({i: characters.normalise(events.text(i)).encode() for i in indices})
         marked, _ = _mark(events)
     return marked, events
+
+
+def _without_colours(events: Events) -> Events:
+    if not (escapes := events.data == _ESCAPE).any():
+        return events
+    coloured = np.unique(events.ends.searchsorted(np.flatnonzero(escapes))).tolist()
+    return events.replace({i: _COLOUR_CODE.sub(b"", events.item(i)) for i in coloured})
 
 
 def _mark(events: Events) -> tuple[Marked, Records]:

@@ -61,6 +61,7 @@ def test_words_match_the_reference_across_the_scripts():
         ("caf\u00e9 CAFE\u0301", ["café", "café"]),
         ("deploy 🔥✅", ["deploy", "🔥", "✅"]),
         ("👩‍👩‍👧🇫🇷🇩🇪", ["👩‍👩‍👧", "🇫🇷", "🇩🇪"]),
+        ("\x1b[32mdisk\x1b[0m ok", ["disk", "ok"]),
         ("\ufeffsoft\u00adware", ["software"]),
         ("Don't, 连接", ["don", "'", "t", ",", "连", "接"]),
     ],
