@@ -93,9 +93,11 @@ def _scoring(training: Path, test: Path, order: int) -> Iterator[Row]:
 
 
 def _resident_bytes_an_ngram(path: Path, order: int) -> float:
-    Model(order=order, tokenizer="whitespace").score("load the kernels", learn=True)
+    (small := Model(order=order, tokenizer="whitespace")).score("load the kernels", learn=True)
+    small.next("load")
     gc.collect()
     before = psutil.Process().memory_info().rss
     model = _learn(path, order)
+    model.next("the")  # builds an index of its own
     grams = sum(level.size for level in model.counts.ngrams.levels[1:])
     return (psutil.Process().memory_info().rss - before) / grams

@@ -16,14 +16,12 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def gram_type(count: str) -> np.dtype[np.void]:
-    """`sibling` is the next n-gram with the same context."""
-    return np.dtype([("context", "u4"), ("suffix", "u4"), ("count", count), ("sibling", "u4")])
+    return np.dtype([("context", "u4"), ("suffix", "u4"), ("count", count)])
 
 
 def followers_type(count: str) -> np.dtype[np.void]:
-    """What follows a context: the sum of counts, how many are 1, 2 and 3 or more, and the first."""
-    kinds = [("once", "u4"), ("twice", "u4"), ("more", "u4")]
-    return np.dtype([("total", count), *kinds, ("first", "u4")])
+    """What follows a context: the sum of the counts, and how many are 1, 2, and 3 or more."""
+    return np.dtype([("total", count), ("once", "u4"), ("twice", "u4"), ("more", "u4")])
 
 
 class Level:
@@ -205,6 +203,4 @@ def add_in_place(
         context["more"] += np.int64(new >= 3) - np.int64(old >= 3)
         rare[np.uint64(old)] -= 1
         rare[np.uint64(min(new, 5))] += 1
-        gram["sibling"] += context["first"] * (old == 0)
-        context["first"] ^= (context["first"] ^ ids[item]) * (old == 0)
     return gained != 0

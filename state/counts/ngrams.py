@@ -5,14 +5,15 @@ counts add, and are what files hold. Shorter n-grams count their distinct left e
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from urnstream.state.arrays import Ids, Ints, Records, pieces
 from urnstream.state.counts.level import Level, add_counts
+from urnstream.state.counts.successors import Successors
 from urnstream.state.counts.vocabulary import BOUNDARY
-from urnstream.state.kernels.compiler import kernel
 from urnstream.state.limits import MAX_ORDER
 
 _NARROW_COUNTS = 1 << 32
@@ -90,12 +91,9 @@ class Ngrams:
         grams, followers = self.levels[length].grams, self.levels[length - 1].followers
         add_counts(grams, followers, contexts, ids, self.rare[length], amounts)
 
-    def successors(self, token_id: int) -> Ids:
-        """Every symbol that has followed this one."""
-        followers = self.levels[1].followers[token_id]
-        symbols = np.empty(followers["once"] + followers["twice"] + followers["more"], np.uint32)
-        _list_successors(self.levels[2].grams, followers["first"], symbols)
-        return symbols
+    @cached_property
+    def successors(self) -> Successors:
+        return Successors(self.levels[1], self.levels[2])
 
     def stored(self) -> Iterator[StoredLevel]:
         """Levels 2 and up, with only the counts that add."""
@@ -129,9 +127,3 @@ class Ngrams:
                 np.add.at(gains, suffixes[piece], added)
             amounts = gains
         self._add(1, np.zeros_like(token_ids), token_ids, amounts)
-
-
-@kernel
-def _list_successors(bigrams: Records, first: np.uint32, symbols: Ids) -> None:
-    for item in range(len(symbols)):
-        symbols[item], first = bigrams[first]["suffix"], bigrams[first]["sibling"]

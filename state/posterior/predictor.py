@@ -92,7 +92,7 @@ class Predictor:
         only that token's successors and the overall leaders can be among the first k."""
         candidates = self._overall_leaders(theta if context is None else None)[:k]
         if context is not None:
-            candidates = np.union1d(candidates, self.counts.ngrams.successors(context[2]))
+            candidates = np.union1d(candidates, self.counts.ngrams.successors.of(context[2]))
         return self._rank(candidates, context, theta, k)
 
     def _overall_leaders(self, theta: float | None) -> Ints:

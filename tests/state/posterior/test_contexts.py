@@ -58,7 +58,10 @@ def test_without_context_any_order_is_the_dirichlet_process():
 
 @pytest.mark.parametrize("context", [[], ["w1"], ["w2", "w1"], ["unseen"], ["w40", "unseen", "w9"]])
 def test_next_is_the_top_of_single_lookups(context):
-    model = learned(random_events(random.Random(1), 400, types=150), 3)
+    events = random_events(random.Random(1), 400, types=150)
+    model = learned([[], *events[:100]], 3)
+    model.next(context)  # so that its index has to catch up
+    model.learn(events[100:])
     symbols = ["", *model.counts.as_counter()]
     probabilities = model.predict(symbols, context).probabilities
     expected = sorted(zip(-probabilities, symbols, strict=True))[:15]
