@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 os.environ["POLARS_MAX_THREADS"] = "1"  # read at import
@@ -61,10 +61,15 @@ def _lines(text: bytes) -> pl.Series:
 
 def _whitespace(name: str, text: bytes) -> Row:
     lines = _lines(text)
-    whole = pa.array([text.decode()])
+    whole, by_line = pa.array([text.decode()]), pa.array(lines.to_list())
+    chunks = pa.chunked_array([by_line[at : at + 4096] for at in range(0, len(by_line), 4096)])
 
     def arrow() -> pa.StructArray:
         return pc.value_counts(pc.ascii_split_whitespace(whole).flatten())
+
+    def arrow_grouped() -> pa.Table:
+        words = pa.table({"word": pc.list_flatten(pc.ascii_split_whitespace(chunks))})
+        return words.group_by("word", use_threads=False).aggregate([([], "count_all")])
 
     model = _count(text, "whitespace")
     theirs = Counter({row["values"]: row["counts"] for row in arrow().to_pylist() if row["values"]})
@@ -72,30 +77,34 @@ def _whitespace(name: str, text: bytes) -> Row:
     contenders = {
         OURS: lambda: _count(text, "whitespace"),
         "pyarrow": arrow,
-        "Polars": lambda: lines.str.split(" ").explode().value_counts(),
+        "pyarrow by line": lambda: pc.value_counts(pc.ascii_split_whitespace(by_line).flatten()),
+        "pyarrow `group_by`": arrow_grouped,
+        **_polars(lines, pl.col("line").str.split(" ")),
     }
     return Row(f"Count `whitespace`, {name}", UNIT, race(contenders, model.counts.n / 1e6, 9), 3)
 
 
+def _polars(lines: pl.Series, split: pl.Expr) -> dict[str, Callable[[], pl.DataFrame]]:
+    """Each of its two engines."""
+    counts = lines.to_frame().lazy().select(split).explode("line").group_by("line").len()
+    return {
+        "Polars": lambda: counts.collect(engine="in-memory"),
+        "Polars streaming": lambda: counts.collect(engine="streaming"),
+    }
+
+
 def _words(name: str, text: bytes, pattern: str) -> Row:
-    lines, tokens = _lines(text), _count(text, "words").counts.n
-
-    def polars() -> pl.DataFrame:
-        return lines.str.to_lowercase().str.extract_all(pattern).explode().value_counts()
-
-    assert abs(polars().drop_nulls()["count"].sum() / tokens - 1) < 0.05
-    contenders = {OURS: lambda: _count(text, "words"), "Polars": polars}
+    tokens = _count(text, "words").counts.n
+    peers = _polars(_lines(text), pl.col("line").str.to_lowercase().str.extract_all(pattern))
+    assert abs(peers["Polars"]().drop_nulls()["len"].sum() / tokens - 1) < 0.05
+    contenders = {OURS: lambda: _count(text, "words"), **peers}
     return Row(f"Count `words`, {name}", UNIT, race(contenders, tokens / 1e6), 3)
 
 
 def _log(text: bytes) -> Row:
     lines = _lines(text)
-
-    def polars() -> pl.DataFrame:
-        masked = lines.str.to_lowercase().str.replace_all(r"[0-9][0-9a-z_.:/-]*", "0")
-        return masked.str.extract_all(WORD).explode().value_counts()
-
-    contenders = {OURS: lambda: _count(text, "log"), "Polars": polars}
+    masked = pl.col("line").str.to_lowercase().str.replace_all(r"[0-9][0-9a-z_.:/-]*", "0")
+    contenders = {OURS: lambda: _count(text, "log"), **_polars(lines, masked.str.extract_all(WORD))}
     return Row("Count `log`, HDFS", "M lines/s", race(contenders, len(lines) / 1e6), 3)
 
 
