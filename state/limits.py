@@ -1,6 +1,6 @@
 """The stated limits on input. docs/reference.md lists them for users."""
 
-from urnstream.state.errors import LimitError
+from urnstream.state.errors import LimitError, UsageError
 
 MAX_ORDER = 5
 MAX_EVENT_BYTES = 4 << 20
@@ -21,3 +21,8 @@ MAX_FORECAST = 10**15
 def check_limit(what: str, size: int, limit: int) -> None:
     if size > limit:
         raise LimitError(f"{what}: {size:,} is past the limit of {limit:,}")
+
+
+def check_order(order: int) -> None:
+    if not isinstance(order, int) or not 1 <= order <= MAX_ORDER:
+        raise UsageError(f"--order is a whole number from 1 to {MAX_ORDER}, not {order!r}")

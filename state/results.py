@@ -110,10 +110,14 @@ class Scores(Struct):
     explanations: list[list[TokenScore]] | None = None
     symbol_bits: Floats | None = None
 
-    def rows(self) -> list[dict[str, Any]]:
-        """One object an event, as JSON carries it: `flagged` is None in warm-up."""
+    def columns(self) -> list[list[Any]]:
+        """Bits, symbols, unseen, novelty and the verdict, which is None in warm-up."""
         verdicts = np.where(self.warming_up, np.array(None), self.flagged)
-        columns = (self.bits, self.symbols, self.unseen, self.novelty, verdicts)
+        arrays = self.bits, self.symbols, self.unseen, self.novelty, verdicts
+        return [array.tolist() for array in arrays]
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One object an event, as JSON carries it."""
         rows = [
             {
                 "bits": bits,
@@ -122,9 +126,7 @@ class Scores(Struct):
                 "novelty": novelty,
                 "flagged": flag,
             }
-            for bits, symbols, unseen, novelty, flag in zip(
-                *(c.tolist() for c in columns), strict=True
-            )
+            for bits, symbols, unseen, novelty, flag in zip(*self.columns(), strict=True)
         ]
         for row, tokens in zip(rows, self.explanations or (), strict=False):
             row["tokens"] = tokens

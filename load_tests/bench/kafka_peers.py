@@ -83,13 +83,10 @@ def quix(broker, topic, records):
 
 def drain(broker, topic, records):
     import msgspec
-    from drain3 import TemplateMiner
-    from drain3.masking import MaskingInstruction
-    from drain3.template_miner_config import TemplateMinerConfig
 
-    masking = TemplateMinerConfig()
-    masking.masking_instructions = [MaskingInstruction(r"\d+", "N")]
-    miner, sent = TemplateMiner(config=masking), 0
+    from load_tests.bench.logs import digit_masking_miner
+
+    miner, sent = digit_masking_miner(), 0
     config = {"bootstrap.servers": broker, "linger.ms": 50, "queue.buffering.max.messages": 0}
     producer = confluent_kafka.Producer(config)
     for messages in message_lists(broker, topic, records):

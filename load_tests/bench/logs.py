@@ -10,11 +10,15 @@ from drain3.masking import MaskingInstruction
 from drain3.template_miner_config import TemplateMinerConfig
 
 
-def drain(lines: Iterable[str]) -> list[bool]:
-    """Whether each line began a new template. Digits are masked."""
+def digit_masking_miner() -> TemplateMiner:
     config = TemplateMinerConfig()
     config.masking_instructions = [MaskingInstruction(r"\d+", "N")]
-    miner = TemplateMiner(config=config)
+    return TemplateMiner(config=config)
+
+
+def drain(lines: Iterable[str]) -> list[bool]:
+    """Whether each line began a new template."""
+    miner = digit_masking_miner()
     return [miner.add_log_message(line)["change_type"] == "cluster_created" for line in lines]
 
 

@@ -9,8 +9,7 @@ from urnstream.state.arrays import Flags, Floats, Ids, Ints, Records
 from urnstream.state.counts import calibration, stored
 from urnstream.state.counts.ngrams import Ngrams
 from urnstream.state.counts.vocabulary import BOUNDARY, FIRST_TYPE, Vocabulary, in_pieces
-from urnstream.state.errors import UsageError
-from urnstream.state.limits import MAX_ORDER
+from urnstream.state.limits import check_order
 from urnstream.state.text.events import Events
 from urnstream.state.text.tokenizer import Tokenizer
 from urnstream.state.text.tokens import Tokens
@@ -22,8 +21,7 @@ class Counts:
     ORDER_1_ARRAYS = stored.ORDER_1_ARRAYS
 
     def __init__(self, order: int) -> None:
-        if not isinstance(order, int) or not 1 <= order <= MAX_ORDER:
-            raise UsageError(f"--order is a whole number from 1 to {MAX_ORDER}, not {order!r}")
+        check_order(order)
         self.order = order
         self.n = 0
         self.events = 0
@@ -66,9 +64,9 @@ class Counts:
         if self.order > 1:
             self.ngrams.reserve(self.vocabulary.size, symbols)
 
-    def add_scores(self, novelty: Floats, flagged: Flags | None = None) -> None:
+    def add_scores(self, novelty: Floats, flagged: Flags) -> None:
         np.add.at(self.scores, calibration.bins_of(novelty), 1)
-        self.scores[calibration.FLAGS] += 0 if flagged is None else np.count_nonzero(flagged)
+        self.scores[calibration.FLAGS] += np.count_nonzero(flagged)
 
     def to_arrays(self) -> dict[str, Records]:
         """May be views, valid until the next change."""

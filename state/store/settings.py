@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from urnstream.state.errors import UrnstreamError, UsageError
-from urnstream.state.limits import MAX_ORDER
+from urnstream.state.limits import MAX_ORDER, check_order
 from urnstream.state.store import format
 from urnstream.state.store.window import Window
 from urnstream.state.text.tokenizer import Tokenizer
@@ -37,8 +37,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     @classmethod
     def new(cls, wanted: Wanted, default_tokenizer: str) -> Self:
         tokenizer = Tokenizer(wanted.tokenizer or default_tokenizer, wanted.keep)
-        if wanted.order is not None and not 1 <= wanted.order <= MAX_ORDER:
-            raise UsageError(f"--order is a whole number from 1 to {MAX_ORDER}, not {wanted.order}")
+        if wanted.order is not None:
+            check_order(wanted.order)
         if wanted.window is not None and not SHORTEST_WINDOW <= wanted.window < math.inf:
             raise UsageError(f"--window is {SHORTEST_WINDOW:g}s or more, not {wanted.window:g}s")
         return cls(

@@ -85,6 +85,16 @@ class Events:
         verbatim = None if self.verbatim is None else self.verbatim[span]
         return Events(self.data[start : self.start(stop)], self.ends[span] - start, verbatim)
 
+    @property
+    def sizes(self) -> Ints:
+        """Each event's bytes, without its closing newline."""
+        return np.diff(self.ends, prepend=-1) - 1
+
+    def holding(self, places: Ints) -> list[int]:
+        """The events, in order, that hold these bytes of `data`."""
+        indices: list[int] = np.unique(self.ends.searchsorted(places)).tolist()
+        return indices
+
     def start(self, index: int) -> int:
         return int(self.ends[index - 1]) + 1 if index else 0
 

@@ -48,9 +48,7 @@ def check(events: Events, tokenizer: Tokenizer, earlier: int) -> None:
     faults = find_faults(events, tokenizer)
     is_faulty = faults > Fault.EMPTY
     if events.verbatim is not None:
-        is_faulty |= (
-            (faults == Fault.EMPTY) & events.verbatim & (np.diff(events.ends, prepend=-1) > 1)
-        )
+        is_faulty |= (faults == Fault.EMPTY) & events.verbatim & (events.sizes > 0)
     if len(faulty := np.flatnonzero(is_faulty)):
         error, problem = _PROBLEMS[faults[faulty[0]]]
         raise error(f"event {earlier + faulty[0] + 1} {problem}")

@@ -24,7 +24,7 @@ def mark_words(events: Events) -> tuple[Marked, Events]:
     events = _without_colours(events)
     marked, irregular = _mark(events)
     if len(irregular):
-        indices = np.unique(events.ends.searchsorted(irregular)).tolist()
+        indices = events.holding(irregular)
         events = events.replace({i: characters.normalise(events.text(i)).encode() for i in indices})
         marked, _ = _mark(events)
     return marked, events
@@ -33,7 +33,7 @@ def mark_words(events: Events) -> tuple[Marked, Events]:
 def _without_colours(events: Events) -> Events:
     if not (escapes := events.data == _ESCAPE).any():
         return events
-    coloured = np.unique(events.ends.searchsorted(np.flatnonzero(escapes))).tolist()
+    coloured = events.holding(np.flatnonzero(escapes))
     return events.replace({i: _COLOUR_CODE.sub(b"", events.item(i)) for i in coloured})
 
 

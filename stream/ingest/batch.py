@@ -50,7 +50,7 @@ class Batch:
         """Reject what `tokenizer` cannot take. Only a checked batch may be learned or scored."""
         reasons = find_faults(self.events, tokenizer)
         if (verbatim := self.events.verbatim) is not None:
-            has_bytes = record_sizes(self.events) > 0
+            has_bytes = self.events.sizes > 0
             reasons[verbatim & has_bytes & (reasons == Reason.EMPTY)] = Reason.EMPTY_TOKEN
             if not tokenizer.accepts_tokens:
                 reasons[verbatim & has_bytes] = Reason.TOKENS
@@ -70,7 +70,3 @@ class Batch:
         reasons = self.reasons[:record]
         kept = record - int(np.count_nonzero(reasons))
         return Batch(reasons, self.events[:kept], None if self.times is None else self.times[:kept])
-
-
-def record_sizes(records: Events) -> Ints:
-    return np.diff(records.ends, prepend=-1) - 1

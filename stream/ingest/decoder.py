@@ -13,7 +13,7 @@ import numpy as np
 from urnstream.state.arrays import Bytes, Floats
 from urnstream.state.limits import MAX_EVENT_BYTES
 from urnstream.state.text.events import TOKEN_SEPARATOR, Events, join_tokens
-from urnstream.stream.ingest.batch import Batch, record_sizes
+from urnstream.stream.ingest.batch import Batch
 from urnstream.stream.ingest.format import EventFormat, Format
 from urnstream.stream.ingest.reasons import Reason
 from urnstream.stream.ingest.records import pack, transcode, unpack
@@ -55,7 +55,7 @@ class Decoder:
         batch = Batch.of(records, times)
         # A record that was cut at the limit must not be taken for a whole one.
         if len(records.data) > MAX_EVENT_BYTES:
-            too_long = record_sizes(records) > MAX_EVENT_BYTES
+            too_long = records.sizes > MAX_EVENT_BYTES
             batch.reject(too_long * np.uint8(Reason.EVENT_TOO_LONG))
         if self._written.format != "msgpack":
             batch.events = transcode(batch.events, self._written.codec)

@@ -50,9 +50,7 @@ class Outlets:
 
     def send_scores(self, partition: int, offsets: Ints, scores: Scores) -> None:
         assert self._scores
-        verdicts = np.where(scores.warming_up, np.array(None), scores.flagged)
-        columns = (offsets, scores.bits, scores.symbols, scores.unseen, scores.novelty, verdicts)
-        rows = map(_Score, itertools.repeat(partition), *(column.tolist() for column in columns))
+        rows = map(_Score, itertools.repeat(partition), offsets.tolist(), *scores.columns())
         if self._as_msgpack:
             values = Events.from_items(list(map(msgspec.msgpack.Encoder().encode, rows)))
         else:

@@ -41,7 +41,7 @@ def escaped(events: Events) -> Events:
         suspect |= data == byte
     suspect[events.ends] = False
     suspect[events.ends - 1] &= data[events.ends - 1] != _CR
-    indices = np.unique(events.ends.searchsorted(np.flatnonzero(suspect))).tolist()
+    indices = events.holding(np.flatnonzero(suspect))
     return events.replace({index: shown(text_of(events, index)).encode() for index in indices})
 
 

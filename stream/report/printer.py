@@ -118,10 +118,8 @@ def _json_lines(events: Events, scores: Scores, counts: list[int]) -> bytes:
     texts = (text.replace("\r\n", "\n") if "\r" in text else text).split("\n")[:-1]
     if len(texts) != len(events):
         texts = [text_of(events, index) for index in range(len(events))]
-    verdicts = np.where(scores.warming_up, np.array(None), scores.flagged)
-    numbers = (scores.bits, scores.symbols, scores.unseen, scores.novelty, verdicts)
     extras = (scores.explanations or repeat(None), counts or repeat(None))
-    rows = list(map(_Row, texts, *(column.tolist() for column in numbers), *extras))
+    rows = list(map(_Row, texts, *scores.columns(), *extras))
     return msgspec.json.Encoder().encode_lines(rows)
 
 

@@ -37,7 +37,7 @@ class _Sample:
         self.store = new_store(self.backend, order)
         feed = Feed(self.store).commit_many(1)
         counts = counted(*TEXTS, order=order)
-        counts.add_scores(np.array([0.5, 3.0]))
+        counts.add_scores(np.array([0.5, 3.0]), np.array([False, False]))
         feed.writer.commit({0: counts}, {"offset": 2, "log_end": 5}, {"empty": 1})
         self.header, self.arrays = feed.writer.head, counts.to_arrays()
 
