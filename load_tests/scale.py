@@ -12,13 +12,11 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
+from tests.support import Process
 from urnstream.state.counts.counts import Counts
-from urnstream.state.model import Model
-from urnstream.state.posterior.prior import Prior
 from urnstream.state.store.blocks import FAN_OUT
 from urnstream.state.store.compactor import Compactor
 from urnstream.state.store.memory import Memory
-from urnstream.state.store.replica import Replica
 from urnstream.state.store.settings import Wanted
 from urnstream.state.store.store import Store
 from urnstream.state.store.writer import ShardWriter
@@ -96,11 +94,12 @@ def seconds_to_take_over(location):
 
 
 def seconds_to_be_ready(location, types):
+    """From starting `serve`, with its kernels already compiled, to its first whole answer."""
     warm_up(1, TOKENIZER, queries=True)
-    started, replica = time.perf_counter(), Replica(Store(location))
-    replica.refresh()
-    assert Model.over(replica.counts, TOKENIZER, Prior()).stats().types == types
-    return time.perf_counter() - started
+    started = time.perf_counter()
+    with Process("serve", "--store", location, "--port", 0) as worker:
+        assert worker.ready().ask("/v1/stats")["types"] == types
+        return time.perf_counter() - started
 
 
 def alone(function, *arguments):
@@ -115,7 +114,7 @@ def checks(types):
         pause = alone(longest_pause_in_a_snapshot, store, types)
         yield "longest pause in a snapshot, ms", 1000 * pause, 100
         yield "taking over the shard and committing, s", alone(seconds_to_take_over, store), 1
-        yield "loading the shard and answering, s", alone(seconds_to_be_ready, store, types), 5
+        yield "starting `serve` and answering, s", alone(seconds_to_be_ready, store, types), 5
 
     fewer = types // 10
     sizes = [(fewer, types), (fewer, 10 * types), (types, 10 * types)]
