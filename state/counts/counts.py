@@ -75,7 +75,7 @@ class Counts:
             np.array([self.events]),
             np.trim_zeros(self.scores, "b"),
             vocabulary.spellings,
-            vocabulary.lengths[FIRST_TYPE:],
+            vocabulary.lengths(),
             vocabulary.counts[FIRST_TYPE:],
             list(self.ngrams.stored()),
         ).to_arrays()

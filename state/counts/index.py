@@ -9,10 +9,16 @@ import secrets
 
 import numpy as np
 
-from urnstream.state.arrays import Hashes, Ids, zeros
+from urnstream.state.arrays import Hashes, Ids, Integer, zeros
 from urnstream.state.errors import LimitError
 from urnstream.state.kernels.compiler import inline, kernel
-from urnstream.state.kernels.intrinsics import WORD_LANES, lowest_bit, prefetch, words_between
+from urnstream.state.kernels.intrinsics import (
+    WORD_LANES,
+    largest_matching,
+    lowest_bit,
+    matching_or_zero,
+    prefetch,
+)
 
 ABSENT = 0  # no key has this id: it fills empty slots, and its record stays zero
 AHEAD = 64  # how many items ahead a loop asks for memory
@@ -54,14 +60,20 @@ def id_at(slots: Ids, slot: np.uint64) -> np.uint64:
 @inline
 def candidate(slots: Ids, hashed: np.uint64, slot: np.uint64) -> np.uint64:
     """The first slot from this one on that is empty or may hold the key."""
+    hash_bits = ~np.uint64(len(slots) - 1)
+    line, lane = slot & ~_LAST_LANE, slot & _LAST_LANE
+    found = matching_or_zero(slots, line, hashed, hash_bits) >> lane
+    while not found:
+        line = slot = after(slots, line + _LAST_LANE)
+        found = matching_or_zero(slots, line, hashed, hash_bits)
+    return slot + np.uint64(lowest_bit(found))
+
+
+@inline
+def guess(slots: Ids, hashed: np.uint64) -> np.uint64:
+    """An id that is in use, or ABSENT. If the table has the key, it is nearly always the key's."""
     id_bits = np.uint64(len(slots) - 1)
-    while True:
-        line, lane = slot & ~_LAST_LANE, slot & _LAST_LANE
-        alike = words_between(slots, line, hashed & ~id_bits, hashed | id_bits)
-        found = (alike | words_between(slots, line, ABSENT, ABSENT)) >> lane
-        if found:
-            return slot + np.uint64(lowest_bit(found))
-        slot = after(slots, line + _LAST_LANE)
+    return np.uint64(largest_matching(slots, home(slots, hashed), hashed, ~id_bits)) & id_bits
 
 
 @inline
@@ -70,8 +82,8 @@ def slot_value(slots: Ids, hashed: np.uint64, key_id: int) -> np.uint64:
 
 
 @inline
-def prefetch_slot(slots: Ids, hashes: Hashes, item: int) -> None:
-    prefetch(slots, home(slots, hashes[np.uint64(min(item, len(hashes) - 1))]))
+def prefetch_slot(slots: Ids, hashes: Hashes, item: Integer) -> None:
+    prefetch(slots, home(slots, hashes[min(np.uint64(item), np.uint64(len(hashes) - 1))]))
 
 
 @kernel

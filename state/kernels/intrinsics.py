@@ -13,7 +13,8 @@ from urnstream.state.arrays import Integer, Records
 from urnstream.state.kernels.compiler import inline
 
 LANES = 64  # bytes that one comparison covers: one bit of a uint64 each
-WORD_LANES = 16
+WORD_LANES = 16  # uint32s that one comparison covers: a cache line
+SPAN = 32  # bytes of a token that are hashed, or compared, at once
 
 _I8, _I32, _I64, _I128 = (ir.IntType(bits) for bits in (8, 32, 64, 128))
 
@@ -22,13 +23,15 @@ def _operation(typer: Callable[..., Any]) -> Callable[..., Any]:
     return intrinsic(typer)  # type: ignore[no-any-return]
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any, target: Any, span: int) -> Any:
-    """The address of `array[index]`, with `span` items checked when NUMBA_BOUNDSCHECK is on."""
-    array = context.make_array(signature.args[0])(context, builder, args[0])
+def _address(
+    context: Any, builder: Any, array_type: Any, array: Any, at: Any, target: Any, span: int
+) -> Any:
+    """The address of `array[at]`, with `span` items checked when NUMBA_BOUNDSCHECK is on."""
+    array = context.make_array(array_type)(context, builder, array)
     if span and context.enable_boundscheck:
-        for index in (args[1], builder.add(args[1], _I64(span - 1))):
+        for index in (at, builder.add(at, _I64(span - 1))):
             cgutils.do_boundscheck(context, builder, index, array.nitems)
-    return builder.bitcast(builder.gep(array.data, [args[1]]), target.as_pointer())
+    return builder.bitcast(builder.gep(array.data, [at]), target.as_pointer())
 
 
 def _splat(builder: Any, value: Any, lanes: int) -> Any:
@@ -36,12 +39,20 @@ def _splat(builder: Any, value: Any, lanes: int) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(_I32, lanes)(None))
 
 
-def _between(context: Any, builder: Any, signature: Any, args: Any, lanes: int) -> Any:
-    low, high = args[2:]
-    address = _address(context, builder, signature, args, ir.VectorType(low.type, lanes), lanes)
-    above_low = builder.sub(builder.load(address, align=1), _splat(builder, low, lanes))
-    inside = builder.icmp_unsigned("<=", above_low, _splat(builder, builder.sub(high, low), lanes))
-    return builder.zext(builder.bitcast(inside, ir.IntType(lanes)), _I64)
+def _load(context: Any, builder: Any, array_type: Any, array: Any, at: Any, lanes: int) -> Any:
+    vector = ir.VectorType(context.get_data_type(array_type.dtype), lanes)
+    return builder.load(_address(context, builder, array_type, array, at, vector, lanes), align=1)
+
+
+def _as_bits(builder: Any, flags: Any) -> Any:
+    return builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), _I64)
+
+
+def _reduce(builder: Any, operation: str, vector: Any) -> Any:
+    item, lanes = vector.type.element, vector.type.count
+    name = f"llvm.vector.reduce.{operation}.v{lanes}{item}"
+    shape = ir.FunctionType(item, [vector.type])
+    return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), [vector])
 
 
 @_operation
@@ -49,7 +60,7 @@ def load_word(typing: Any, data: Any, at: Any) -> Any:
     """`data[at:at + 8]` as a little-endian uint64."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args, _I64, 8), align=1)
+        return builder.bitcast(_load(context, builder, data, args[0], args[1], 8), _I64)
 
     return types.uint64(data, types.int64), build
 
@@ -78,19 +89,76 @@ def bytes_between(typing: Any, data: Any, at: Any, low: Any, high: Any) -> Any:
     """Bit i says whether `low <= data[at + i] <= high`, for i below LANES."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _between(context, builder, signature, args, LANES)
+        low, high = args[2:]
+        above_low = builder.sub(
+            _load(context, builder, data, args[0], args[1], LANES), _splat(builder, low, LANES)
+        )
+        width = _splat(builder, builder.sub(high, low), LANES)
+        return _as_bits(builder, builder.icmp_unsigned("<=", above_low, width))
 
     return types.uint64(data, types.int64, types.uint8, types.uint8), build
 
 
 @_operation
-def words_between(typing: Any, words: Any, at: Any, low: Any, high: Any) -> Any:
-    """`bytes_between` for WORD_LANES uint32s."""
+def bytes_differ(typing: Any, left: Any, left_at: Any, right: Any, right_at: Any) -> Any:
+    """Bit i says whether `left[left_at + i] != right[right_at + i]`, for i below SPAN."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _between(context, builder, signature, args, WORD_LANES)
+        ours = _load(context, builder, left, args[0], args[1], SPAN)
+        theirs = _load(context, builder, right, args[2], args[3], SPAN)
+        return _as_bits(builder, builder.icmp_unsigned("!=", ours, theirs))
+
+    return types.uint64(left, types.int64, right, types.int64), build
+
+
+@_operation
+def digest(typing: Any, data: Any, at: Any, size: Any, key: Any) -> Any:
+    """The NH universal hash of `size` bytes, SPAN at most: add the key to them as uint32s,
+    multiply those in pairs, and sum the products."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        text = _load(context, builder, data, args[0], args[1], SPAN)
+        limit = _splat(builder, builder.trunc(args[2], _I8), SPAN)
+        is_own = builder.icmp_signed("<", text.type(list(range(SPAN))), limit)
+        keys = _load(context, builder, key, args[3], _I64(0), SPAN // 4)
+        words = builder.bitcast(builder.select(is_own, text, text.type(None)), keys.type)
+        pairs = builder.bitcast(builder.add(words, keys), ir.VectorType(_I64, SPAN // 8))
+        low, high = builder.and_(pairs, pairs.type(2**32 - 1)), builder.lshr(pairs, pairs.type(32))
+        return _reduce(builder, "add", builder.mul(low, high))
+
+    return types.uint64(data, types.int64, types.int64, key), build
+
+
+def _matches(context: Any, builder: Any, words_type: Any, args: Any) -> tuple[Any, Any]:
+    """WORD_LANES words, and which of them agree with a value in the bits of a mask."""
+    words, at, value, mask = args
+    line = _load(context, builder, words_type, words, at, WORD_LANES)
+    masked = builder.and_(line, _splat(builder, mask, WORD_LANES))
+    wanted = _splat(builder, builder.and_(value, mask), WORD_LANES)
+    return line, builder.icmp_unsigned("==", masked, wanted)
+
+
+@_operation
+def matching_or_zero(typing: Any, words: Any, at: Any, value: Any, mask: Any) -> Any:
+    """Bit i says whether `words[at + i]` is 0, or agrees with `value` in the bits of `mask`."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        line, agrees = _matches(context, builder, words, args)
+        is_zero = builder.icmp_unsigned("==", line, line.type(None))
+        return _as_bits(builder, builder.or_(agrees, is_zero))
 
     return types.uint64(words, types.int64, types.uint32, types.uint32), build
+
+
+@_operation
+def largest_matching(typing: Any, words: Any, at: Any, value: Any, mask: Any) -> Any:
+    """The largest `words[at + i]` that agrees with `value` in the bits of `mask`, or 0."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        line, agrees = _matches(context, builder, words, args)
+        return _reduce(builder, "umax", builder.select(agrees, line, line.type(None)))
+
+    return types.uint32(words, types.int64, types.uint32, types.uint32), build
 
 
 @_operation
@@ -98,7 +166,7 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start fetching `array[index]` into the cache. Any index is safe."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = _address(context, builder, signature, args, _I8, 0)
+        address = _address(context, builder, array, args[0], args[1], _I8, 0)
         shape = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
         hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
         builder.call(hint, [address, _I32(0), _I32(3), _I32(1)])

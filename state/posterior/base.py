@@ -51,7 +51,7 @@ class Base:
         return bits
 
     def bits_by_id(self, vocabulary: Vocabulary, ids: Ids | Ints | slice) -> Floats:
-        bits: Floats = self.unlisted_bits(vocabulary.lengths[ids])
+        bits: Floats = self.unlisted_bits(vocabulary.lengths(ids))
         if self.listed is not None:
             weights = np.zeros(vocabulary.size)
             weights[vocabulary.find(self.listed)] = self._weights[FIRST_TYPE:]

@@ -8,12 +8,11 @@ import numpy as np
 from urnstream.state.arrays import Floats, Hashes, Ints, Records
 from urnstream.state.counts.counts import Counts
 from urnstream.state.counts.index import ABSENT
+from urnstream.state.counts.token_table import key_from
 from urnstream.state.counts.vocabulary import FIRST_TYPE, Vocabulary, hash_tokens, in_pieces
 from urnstream.state.posterior.base import ROUNDING, Base
 
-TYPES = slice(FIRST_TYPE, None)
-
-_FIXED_SEED = np.uint64(0x243F6A8885A308D3)
+_FIXED_KEY = key_from(b"the same in every process")
 _BINNED = 1 << 12
 
 
@@ -84,8 +83,8 @@ class Census:
     @cached_property
     def canonical_ids(self) -> Ints:
         """The types in an order that does not depend on how they arrived, for seeded draws."""
-        pieces = in_pieces(self.vocabulary.spellings, self.vocabulary.lengths[TYPES])
-        hashes: list[Hashes] = [hash_tokens(tokens, _FIXED_SEED) for _, tokens in pieces]
+        pieces = in_pieces(self.vocabulary.spellings, self.vocabulary.lengths())
+        hashes: list[Hashes] = [hash_tokens(tokens, _FIXED_KEY) for _, tokens in pieces]
         return np.concatenate([*hashes, np.zeros(0, np.uint64)]).argsort() + FIRST_TYPE
 
 

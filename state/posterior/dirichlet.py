@@ -8,9 +8,10 @@ import numpy as np
 
 from urnstream.state.arrays import Floats
 from urnstream.state.counts.index import ABSENT
+from urnstream.state.counts.vocabulary import TYPES
 from urnstream.state.errors import UsageError
 from urnstream.state.posterior.base import ROUNDING
-from urnstream.state.posterior.census import TYPES, Census, largest
+from urnstream.state.posterior.census import Census, largest
 from urnstream.state.posterior.special import log_rising
 from urnstream.state.results import Commonest, Posterior, Share
 from urnstream.state.text.tokens import Tokens, show

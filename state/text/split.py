@@ -96,8 +96,8 @@ def _split(
         stops = (~gaps << _ONE | after_token) & (gaps | starts)
         after_word, after_token = words >> _LAST_LANE, ~gaps >> _LAST_LANE
         block_starts[block], started_before[block] = starts, started
-        started = append_positions(token_starts, started, at, starts, 16)
-        ended = append_positions(token_ends, ended, at, stops, 16)
+        started = append_positions(token_starts, started, at, starts, 8)
+        ended = append_positions(token_ends, ended, at, stops, 8)
     for event in range(len(ends)):
         end = np.uint64(ends[event])
         earlier = block_starts[end // np.uint64(LANES)] & ((_ONE << (end & _LAST_LANE)) - _ONE)

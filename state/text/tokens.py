@@ -8,8 +8,9 @@ import numpy as np
 
 from urnstream.state.arrays import Bytes, Ints, Offsets
 from urnstream.state.kernels.compiler import kernel
+from urnstream.state.kernels.intrinsics import SPAN
 
-PADDING = 8  # kernels read whole words, so a buffer goes on this far past its last token
+PADDING = SPAN  # kernels read whole spans, so a buffer goes on this far past its last token
 MASK_PREFIX = b"\xff"  # not UTF-8, so no text can spell a mask
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.state.reference import random_events
 from urnstream.state import Model, UrnstreamError
-from urnstream.state.counts import level, vocabulary
+from urnstream.state.counts import level, token_table
 from urnstream.state.counts.counts import Counts
 
 
@@ -27,10 +27,11 @@ def test_counts_equal_counters_as_the_table_grows():
 
 
 def test_keys_stay_apart_when_every_hash_collides(monkeypatch):
-    events = [*random_events(random.Random(2), 100), ["a", "a\0", "x" * 9 + "1" + "x" * 9]]
-    events.append(["x" * 9 + "2" + "x" * 9])
+    events = [*random_events(random.Random(2), 100), ["a", "a\0"]]
+    for size in (8, 31, 32, 33, 64, 65, 100):  # around the spans that are compared at once
+        events += [["x" * size, "x" * at + "y" + "x" * (size - at - 1)] for at in range(size)]
     expected = learned(events, order=3).score(events).bits
-    monkeypatch.setattr(vocabulary, "_hash", lambda *arguments: arguments[-1].fill(7))
+    monkeypatch.setattr(token_table, "hash_all", lambda *arguments: arguments[-1].fill(7))
     monkeypatch.setattr(level, "_hash", lambda *arguments: arguments[-1].fill(7))
     model = learned(events, order=3)
     assert model.counts.as_counter() == Counter(token for event in events for token in event)
