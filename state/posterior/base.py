@@ -1,7 +1,7 @@
 """The base measure H. It is handled as code lengths, −log₂ H, since long tokens underflow."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,15 @@ from urnstream.state.text.tokens import Tokens
 
 BITS_PER_BYTE = math.log2(257)  # 256 bytes and "stop" are equally likely
 ROUNDING = 1e-12  # a mass that should be zero, as subtraction leaves it
+
+_LENGTHS = np.arange(140)  # by the last of these, a spelling's mass has underflowed to 0
+
+
+class BaseShares(NamedTuple):
+    """H of each of some tokens, in both forms."""
+
+    bits: Floats
+    masses: Floats
 
 
 class Base:
@@ -34,6 +43,7 @@ class Base:
         self._bits_per_byte, self._fixed_bits = BITS_PER_BYTE, BITS_PER_BYTE + leftover_bits
         if self.outcomes is not None:
             self._bits_per_byte, self._fixed_bits = 0.0, math.log2(self.outcomes)
+        self._masses_by_length = np.exp2(-self.unlisted_bits(_LENGTHS))
 
     @property
     def is_diffuse(self) -> bool:
@@ -44,11 +54,13 @@ class Base:
             ends = " and the end of an event" if predicts_ends else ""
             raise UsageError(f"--base uniform:{self.outcomes} is too few for {types:,} types{ends}")
 
-    def bits(self, tokens: Tokens) -> Floats:
-        bits: Floats = self.unlisted_bits(tokens.ends - tokens.starts)
-        if self.listed is not None:
-            bits = _with_weights(bits, self._weights[self._listing.find(tokens)])
-        return bits
+    def shares(self, tokens: Tokens) -> BaseShares:
+        lengths = (tokens.ends - tokens.starts).astype(np.int64)
+        bits = self.unlisted_bits(lengths)
+        if self.listed is None:
+            return BaseShares(bits, self._masses_by_length.take(lengths, mode="clip"))
+        bits = _with_weights(bits, self._weights[self._listing.find(tokens)])
+        return BaseShares(bits, np.exp2(-bits))
 
     def bits_by_id(self, vocabulary: Vocabulary, ids: Ids | Ints | slice) -> Floats:
         bits: Floats = self.unlisted_bits(vocabulary.lengths(ids))

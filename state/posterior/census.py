@@ -78,7 +78,7 @@ class Census:
             return [], np.zeros(0)
         unseen = np.flatnonzero(self.vocabulary.find(listed) == ABSENT)
         [shown] = listed.lists()
-        return [shown[i] for i in unseen], np.exp2(-self.base.bits(listed)[unseen])
+        return [shown[i] for i in unseen], self.base.shares(listed).masses[unseen]
 
     @cached_property
     def canonical_ids(self) -> Ints:

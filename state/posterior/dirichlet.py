@@ -60,7 +60,7 @@ def _cell_totals(census: Census, cells: Mapping[str, Tokens]) -> tuple[Any, Floa
     census.base.check_room(census.types + int(np.count_nonzero(ids == ABSENT)), predicts_ends=False)
     counts, log_masses = np.zeros(len(cells), np.int64), np.full(len(cells), -np.inf)
     np.add.at(counts, cell_ids, census.vocabulary.counts[ids])
-    np.logaddexp.at(log_masses, cell_ids, -math.log(2) * census.base.bits(tokens))
+    np.logaddexp.at(log_masses, cell_ids, -math.log(2) * census.base.shares(tokens).bits)
     return counts, log_masses
 
 

@@ -12,7 +12,7 @@ from urnstream.state.counts.vocabulary import BOUNDARY
 from urnstream.state.errors import UsageError
 from urnstream.state.limits import MAX_NEXT
 from urnstream.state.posterior import fitting
-from urnstream.state.posterior.base import Base
+from urnstream.state.posterior.base import Base, BaseShares
 from urnstream.state.posterior.census import Census, largest
 from urnstream.state.posterior.prior import Prior, Theta, parse_theta
 from urnstream.state.posterior.smoothing import Mixture, Smoothing
@@ -55,12 +55,12 @@ class Predictor:
         paths = self.counts.ngrams.walk(np.append(ids, np.uint32(BOUNDARY)), insert=False)
         return paths.contexts[:, -1]
 
-    def base_bits(self, tokens: Tokens, ids: Ids, predicts_ends: bool) -> Floats:
+    def base_shares(self, tokens: Tokens, ids: Ids, predicts_ends: bool) -> BaseShares:
         """Once every outcome of a closed vocabulary has been seen, no other token is possible."""
-        bits = self.base.bits(tokens)
+        shares = self.base.shares(tokens)
         if self.counts.types + predicts_ends == self.base.outcomes:
-            bits[ids == ABSENT] = np.inf
-        return bits
+            shares.bits[ids == ABSENT], shares.masses[ids == ABSENT] = np.inf, 0
+        return shares
 
     def mix(self, ids: Ids, context: Ids | None, theta: float) -> Mixture:
         if context is None:
@@ -70,9 +70,9 @@ class Predictor:
     def predict(self, tokens: Tokens, context: Ids | None, theta: float) -> Prediction:
         vocabulary = self.counts.vocabulary
         ids = vocabulary.find(tokens)
-        base_bits = self.base_bits(tokens, ids, predicts_ends=context is not None)
+        base = self.base_shares(tokens, ids, predicts_ends=context is not None)
         mixture, mass = self.mix(ids, context, theta), theta / (theta + self.counts.n)
-        answers = mixture.probabilities(base_bits), mixture.bits(base_bits)
+        answers = mixture.probabilities(base.masses), mixture.bits(base)
         return Prediction(vocabulary.counts[ids], *answers, theta, mass)
 
     def predict_one(self, spelling: bytes, theta: float) -> Prediction:
@@ -110,6 +110,6 @@ class Predictor:
         probabilities = self.base.bits_by_id(vocabulary, ids)  # overwritten piece by piece
         for piece in pieces(len(ids)):
             mixture = self.mix(ids[piece].astype(np.uint32), context, theta)
-            probabilities[piece] = mixture.probabilities(probabilities[piece])
+            probabilities[piece] = mixture.probabilities(np.exp2(-probabilities[piece]))
         places = largest(probabilities, ids, k, vocabulary)
         return ids[places], probabilities[places]

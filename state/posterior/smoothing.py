@@ -13,6 +13,7 @@ from urnstream.state.arrays import Bytes, Floats, Ids, Ints, Records
 from urnstream.state.counts.level import add_in_place, fetch_ahead
 from urnstream.state.counts.ngrams import Ngrams, Paths
 from urnstream.state.kernels.compiler import inline, kernel
+from urnstream.state.posterior.base import BaseShares
 from urnstream.state.posterior.census import Spectrum
 from urnstream.state.posterior.fitting import fit_level_theta
 
@@ -37,15 +38,15 @@ class Mixture(NamedTuple):
         total = np.broadcast_to(theta + n, counts.shape)
         return cls(counts / total, theta / total, (counts > 0).view(np.uint8))
 
-    def probabilities(self, base_bits: Floats) -> Floats:
-        return self.seen + self.backoff * np.exp2(-base_bits)
+    def probabilities(self, base_masses: Floats) -> Floats:
+        return self.seen + self.backoff * base_masses
 
-    def bits(self, base_bits: Floats) -> Floats:
+    def bits(self, base: BaseShares) -> Floats:
         """Finite even where the probability underflows."""
-        bits, unseen = self.probabilities(base_bits), np.flatnonzero(self.matched == 0)
+        bits, unseen = self.probabilities(base.masses), np.flatnonzero(self.matched == 0)
         bits[unseen] = self.backoff[unseen]
         np.subtract(0, np.log2(bits, out=bits), out=bits)
-        bits[unseen] += base_bits[unseen]
+        bits[unseen] += base.bits[unseen]
         return bits
 
 

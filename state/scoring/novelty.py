@@ -16,6 +16,7 @@ from urnstream.state.kernels.compiler import kernel
 from urnstream.state.scoring.symbols import Symbols
 
 _FAMILIAR_WEIGHT = 0.1
+_NEAR_UNDERFLOW = 1e-150  # no known symbol's probability, nor any back-off, is as small
 
 
 class Measures(NamedTuple):
@@ -30,40 +31,51 @@ def measure(symbols: Symbols, order: int) -> Measures:
     size = len(symbols.ends)
     (bits, novelty), (count, unseen) = np.empty((2, size)), np.empty((2, size), np.int64)
     measures = Measures(bits, count, unseen, novelty, np.empty(size, np.bool_))
-    _, backoff, matched = symbols.mixture
-    _measure(symbols.ids, symbols.ends, symbols.bits, backoff, matched, order, *measures)
+    mixture, base = symbols.mixture, symbols.base
+    probabilities, backoff = mixture.probabilities(base.masses), mixture.backoff
+    ids, ends = symbols.ids, symbols.ends
+    _measure(order, ids, ends, probabilities, backoff, mixture.matched, base.bits, *measures)
     return measures
 
 
 @kernel
 def _measure(
+    order: int,
     ids: Ids,
     ends: Ints,
-    symbol_bits: Floats,
+    probabilities: Floats,
     backoff: Floats,
     matched: Bytes,
-    order: int,
+    base_bits: Floats,
     bits: Floats,
     symbols: Ints,
     unseen: Ints,
     novelty: Floats,
     is_new: Flags,
 ) -> None:
+    """Probabilities are multiplied, so that an event takes two logarithms and not one a symbol."""
     first = 0
     for event in range(len(ends)):
-        total = surprise = 0.0
+        familiar = fresh = 1.0
+        familiar_bits = fresh_bits = spelling_bits = 0.0
         unknown = new = 0
         for place in range(ends[event] - first):
             symbol = np.uint64(first + place)
-            cost = symbol_bits[symbol]
-            total += cost
+            probability = probabilities[symbol]
             if matched[symbol] == 0:
-                cost = -math.log2(backoff[symbol])
+                probability = backoff[symbol]
+                spelling_bits += base_bits[symbol]
                 unknown += ids[symbol] != BOUNDARY
-            is_familiar = matched[symbol] == min(order, place + 2)
-            surprise += cost * (_FAMILIAR_WEIGHT if is_familiar else 1.0)
-            new += not is_familiar
-        bits[event], symbols[event], unseen[event] = total, ends[event] - first, unknown
-        novelty[event] = surprise / max(symbols[event], 1)
+            is_fresh = matched[symbol] != min(order, place + 2)
+            familiar *= max(probability, 1.0 * is_fresh)
+            fresh *= max(probability, 1.0 - is_fresh)
+            new += is_fresh
+            if min(familiar, fresh) < _NEAR_UNDERFLOW or first + place + 1 == ends[event]:
+                familiar_bits -= math.log2(familiar)
+                fresh_bits -= math.log2(fresh)
+                familiar = fresh = 1.0
+        bits[event] = familiar_bits + fresh_bits + spelling_bits
+        symbols[event], unseen[event] = ends[event] - first, unknown
+        novelty[event] = (_FAMILIAR_WEIGHT * familiar_bits + fresh_bits) / max(symbols[event], 1)
         is_new[event] = new > 0 and ids[first] != BOUNDARY
         first = ends[event]

@@ -8,6 +8,7 @@ from urnstream.state.arrays import Floats, Ids, Ints, Records
 from urnstream.state.counts.counts import amounts_of
 from urnstream.state.counts.ngrams import Paths
 from urnstream.state.kernels.compiler import kernel
+from urnstream.state.posterior.base import BaseShares
 from urnstream.state.posterior.predictor import Predictor
 from urnstream.state.posterior.prior import Theta
 from urnstream.state.posterior.smoothing import Mixture
@@ -20,8 +21,12 @@ class Symbols(NamedTuple):
     ids: Ids
     ends: Ints
     mixture: Mixture
-    bits: Floats
+    base: BaseShares
     paths: Paths | None
+
+    @property
+    def bits(self) -> Floats:
+        return self.mixture.bits(self.base)
 
 
 def predict_symbols(predictor: Predictor, tokens: Tokens, theta: Theta, learn: bool) -> Symbols:
@@ -36,8 +41,8 @@ def predict_symbols(predictor: Predictor, tokens: Tokens, theta: Theta, learn: b
         mixture = smoothing.mix_and_learn(counts.ngrams, paths, ends, amounts_of(symbols))
     else:
         mixture = smoothing.mix(counts.ngrams, paths)
-    base_bits = predictor.base_bits(symbols, ids, predicts_ends=True)
-    return Symbols(ids, ends, mixture, mixture.bits(base_bits), paths)
+    base = predictor.base_shares(symbols, ids, predicts_ends=True)
+    return Symbols(ids, ends, mixture, base, paths)
 
 
 def _without_context(predictor: Predictor, tokens: Tokens, theta: float, learn: bool) -> Symbols:
@@ -51,8 +56,8 @@ def _without_context(predictor: Predictor, tokens: Tokens, theta: float, learn: 
     else:
         ids = counts.vocabulary.find(tokens)
         mixture = predictor.mix(ids, None, theta)
-    base_bits = predictor.base_bits(tokens, ids, predicts_ends=False)
-    return Symbols(ids, ends, mixture, mixture.bits(base_bits), None)
+    base = predictor.base_shares(tokens, ids, predicts_ends=False)
+    return Symbols(ids, ends, mixture, base, None)
 
 
 @kernel

@@ -51,6 +51,16 @@ def test_an_explanation_accounts_for_every_bit(learn):
     assert scores.symbol_bits.reshape(2, -1).sum(1) == approx(scores.bits)
 
 
+@pytest.mark.parametrize("order", [1, 3])
+def test_an_event_too_unlikely_for_a_float_costs_the_sum_of_its_symbols(order):
+    draw, model = random.Random(3), Model(order=order)
+    model.learn(random_events(draw, 500, types=300))
+    event = [token for tokens in random_events(draw, 2000, types=600) for token in tokens]
+    scores = model.score([[*event, "x" * 1000]], symbol_bits=True)
+    assert scores.bits[0] == approx(scores.symbol_bits.sum(), rel=1e-12)
+    assert 10_000 < scores.bits[0] < np.inf
+
+
 def test_a_familiar_stream_flags_only_its_new_line_even_after_a_restart(tmp_path):
     model = Model(tokenizer="log")
     scores = model.score(STEADY_LOG, learn=True)
