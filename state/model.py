@@ -115,9 +115,8 @@ class Model:
     ) -> Scores:
         """Each event's code length, novelty and verdict. With `learn`, each is learned next."""
         scoring = scorer.Scorer(self._predictor, learn, explain, symbol_bits, flag_rate, theta)
-        for events in self._batches(texts, learn):
-            scoring.add(events, self.tokenizer)
-        return scoring.scores()
+        batches = self._batches(texts, learn)
+        return scoring.score(p for events in batches for p in self.tokenizer.in_pieces(events))
 
     def stats(self, theta: Theta = None) -> Stats:
         predictor = self._predictor()

@@ -9,6 +9,7 @@ from urnstream.state.arrays import Flags, Floats, Ids, Ints, Records
 from urnstream.state.counts import calibration, stored
 from urnstream.state.counts.ngrams import Ngrams
 from urnstream.state.counts.vocabulary import BOUNDARY, FIRST_TYPE, Vocabulary, in_pieces
+from urnstream.state.kernels.threads import map_in_threads
 from urnstream.state.limits import check_order
 from urnstream.state.text.events import Events
 from urnstream.state.text.tokenizer import Tokenizer
@@ -28,7 +29,6 @@ class Counts:
         self.scores = np.zeros(calibration.BINS + 1, np.int64)
         self.vocabulary = Vocabulary()
         self.ngrams = Ngrams(order)
-        self._reserve_ngrams(0)
 
     @property
     def types(self) -> int:
@@ -40,13 +40,15 @@ class Counts:
 
     def learn(self, events: Events, tokenizer: Tokenizer) -> None:
         """The events must be free of faults."""
-        for tokens in tokenizer.in_pieces(events):
-            if self.order == 1:
+        pieces = tokenizer.in_pieces(events)
+        if self.order == 1:
+            for tokens in pieces:
                 self.admit(tokens, amount=1)
-            else:
-                symbols = tokens.with_ends()
-                paths = self.ngrams.walk(self.admit(symbols, amount=1), insert=True)
-                self.ngrams.count(paths, amounts_of(symbols))
+            return
+        # The vocabulary and the n-grams share no table, so each can have a core.
+        admitted = ((self.admit(s, amount=1), amounts_of(s)) for s in map(Tokens.with_ends, pieces))
+        for _ in map_in_threads(lambda piece: self.ngrams.learn(*piece), admitted, threads=1):
+            pass
 
     def admit(self, symbols: Tokens, amount: int) -> Ids:
         """Give ids to these events' symbols: from order 2, tokens and ends.
@@ -57,12 +59,7 @@ class Counts:
         self.vocabulary.counts[BOUNDARY] = 0  # an end is no token
         self.n += len(ids) - (events if self.order > 1 else 0)
         self.events += events
-        self._reserve_ngrams(len(ids))
         return ids
-
-    def _reserve_ngrams(self, symbols: int) -> None:
-        if self.order > 1:
-            self.ngrams.reserve(self.vocabulary.size, symbols)
 
     def add_scores(self, novelty: Floats, flagged: Flags) -> None:
         np.add.at(self.scores, calibration.bins_of(novelty), 1)
@@ -97,7 +94,6 @@ class Counts:
         self.events += int(other.events[0])
         self.scores[: len(other.scores)] += other.scores
         if self.order > 1:
-            self._reserve_ngrams(sum(int(level.counts.sum()) for level in other.levels))
             self.ngrams.add_stored(other.levels, np.concatenate(our_ids))
 
     def bytes_to_add(self, arrays: Mapping[str, Records]) -> int:

@@ -40,6 +40,7 @@ class Ngrams:
         self.levels = [Level(is_context=length < order) for length in range(order + 1)]
         self.rare = np.zeros((order + 1, 6), np.int64)
         self._symbols = 0  # no count exceeds this
+        self._reserve(np.array([BOUNDARY], np.uint32), 0)
 
     @property
     def nbytes(self) -> int:
@@ -50,10 +51,11 @@ class Ngrams:
         levels = self.levels + self.levels[:1] * (MAX_ORDER - self.order)
         return tuple(lv.grams for lv in levels), tuple(lv.followers for lv in levels)
 
-    def reserve(self, vocabulary_size: int, symbols: int) -> None:
+    def _reserve(self, token_ids: Ids, symbols: int) -> None:
         """Make room for these token ids, and for counts to rise by `symbols`."""
-        self.levels[1].grow_to(vocabulary_size)
-        self.levels[1].size = vocabulary_size
+        size = max(self.levels[1].size, int(token_ids.max()) + 1)
+        self.levels[1].grow_to(size)
+        self.levels[1].size = size
         if self._symbols < _NARROW_COUNTS <= self._symbols + symbols:
             for level in self.levels:
                 level.widen()
@@ -61,6 +63,8 @@ class Ngrams:
 
     def walk(self, symbols: Ids, insert: bool) -> Paths:
         """The paths along whole events, each closed by BOUNDARY."""
+        if insert:
+            self._reserve(symbols, len(symbols))
         contexts, grams = paths = self._paths_from(symbols)
         contexts[2, :1] = BOUNDARY
         for length in range(2, self.order + 1):
@@ -83,7 +87,8 @@ class Ngrams:
         paths.grams[1] = symbols
         return paths
 
-    def count(self, paths: Paths, amounts: Ints) -> None:
+    def learn(self, symbols: Ids, amounts: Ints) -> None:
+        paths = self.walk(symbols, insert=True)
         for length in range(self.order, 0, -1):
             self._add(length, paths.contexts[length], paths.grams[length], amounts)
 
@@ -108,6 +113,7 @@ class Ngrams:
 
     def add_stored(self, stored: list[StoredLevel], token_ids: Ids) -> None:
         """Add another table's levels. `token_ids` maps its token ids to ours."""
+        self._reserve(token_ids, sum(int(level.counts.sum()) for level in stored))
         our_ids = [token_ids]
         for level, (contexts, suffixes, _) in zip(self.levels[2:], stored, strict=True):
             shorter, ids = our_ids[-1], np.zeros(len(contexts) + 1, np.uint32)

@@ -1,20 +1,19 @@
 """One call's worth of scoring, a chunk at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 import numpy as np
 
-from urnstream.state.arrays import Records
+from urnstream.state.arrays import Floats, Records
+from urnstream.state.kernels.threads import map_in_threads
 from urnstream.state.posterior.predictor import Predictor
 from urnstream.state.posterior.prior import Theta
 from urnstream.state.results import Scores, TokenScore
 from urnstream.state.scoring import verdict
 from urnstream.state.scoring.explanation import explain
-from urnstream.state.scoring.novelty import measure
+from urnstream.state.scoring.novelty import Measures, measure
 from urnstream.state.scoring.symbols import predict_symbols
-from urnstream.state.text.events import Events
-from urnstream.state.text.tokenizer import Tokenizer
 from urnstream.state.text.tokens import Tokens
 
 _GROWTH_PER_REFIT = 0.01
@@ -38,21 +37,26 @@ class Scorer:
         self._explanations: list[list[TokenScore]] | None = [] if explain else None
         self._symbol_bits = [np.zeros(0)] if symbol_bits else None
 
-    def add(self, events: Events, tokenizer: Tokenizer) -> None:
-        for tokens in chain.from_iterable(map(self._runs, tokenizer.in_pieces(events))):
-            predictor = self._predictor()
-            counts = predictor.counts
-            if self._explanations is not None:
-                self._explanations += explain(predictor, tokens, self._theta)
-            symbols = predict_symbols(predictor, tokens, self._theta, self._learn)
-            if self._symbol_bits is not None:
-                self._symbol_bits.append(symbols.bits)
-            measures = measure(symbols, counts.order)
-            flags = verdict.judge(
-                measures, counts.scores, self._flag_rate, self._estimate, self._learn
-            )
+    def score(self, pieces: Iterable[Tokens]) -> Scores:
+        histogram = self._predictor().counts.scores
+        runs = chain.from_iterable(map(self._runs, pieces))
+        # Learning changes the counts, and explaining builds indexes. Anything else only reads.
+        only_reads = not self._learn and self._explanations is None
+        for measures, bits in (map_in_threads if only_reads else map)(self._measure, runs):
+            flags = verdict.judge(measures, histogram, self._flag_rate, self._estimate, self._learn)
             for column, part in zip(self._columns, (*measures[:4], *flags), strict=True):
                 column.append(part)
+            if self._symbol_bits is not None and bits is not None:
+                self._symbol_bits.append(bits)
+        return self._scores()
+
+    def _measure(self, tokens: Tokens) -> tuple[Measures, Floats | None]:
+        predictor = self._predictor()
+        if self._explanations is not None:
+            self._explanations += explain(predictor, tokens, self._theta)
+        symbols = predict_symbols(predictor, tokens, self._theta, self._learn)
+        bits = None if self._symbol_bits is None else symbols.bits
+        return measure(symbols, predictor.counts.order), bits
 
     def _runs(self, tokens: Tokens) -> Iterator[Tokens]:
         """Learning outdates explanations at once, and a fitted θ gradually."""
@@ -70,7 +74,7 @@ class Scorer:
             yield (run := tokens.run(first, size))
             first += len(run.event_ends)
 
-    def scores(self) -> Scores:
+    def _scores(self) -> Scores:
         bits, symbols, unseen, novelty, flagged, warming_up = map(np.concatenate, self._columns)
         symbol_bits = None if self._symbol_bits is None else np.concatenate(self._symbol_bits)
         details = self._explanations, symbol_bits

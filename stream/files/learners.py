@@ -5,8 +5,7 @@ import queue
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
-import numba
-
+from urnstream.state.kernels.threads import THREADS
 from urnstream.state.store.errors import MemoryLimitError, StoreUnavailableError
 from urnstream.state.store.header import Header
 from urnstream.stream.ingest.batch import Batch
@@ -15,13 +14,11 @@ from urnstream.stream.ingest.local import LocalShard
 from urnstream.stream.ingest.pending import Pending
 from urnstream.stream.report.printer import Printer
 
-THREADS = min(numba.config.NUMBA_NUM_THREADS, 8)  # one reading thread cannot feed more
-
 log = logging.getLogger(__name__)
 
 
 class Learner:
-    """Counts on a thread a core, each in a lane of its own. The kernels release the GIL."""
+    """Counts on a thread a core, each in a lane of its own."""
 
     def __init__(self, shard: LocalShard, threads: int = THREADS) -> None:
         shard.open()
