@@ -11,6 +11,7 @@ from urnstream.state.arrays import Ids
 from urnstream.state.counts.counts import Counts
 from urnstream.state.counts.vocabulary import FIRST_TYPE
 from urnstream.state.errors import UsageError
+from urnstream.state.interrupts import uninterrupted
 from urnstream.state.posterior import dirichlet, fitting, growth
 from urnstream.state.posterior.base import Base
 from urnstream.state.posterior.draws import Urn
@@ -34,6 +35,8 @@ from urnstream.state.text.tokenizer import Tokenizer
 from urnstream.state.text.tokens import Tokens
 
 Context = str | Iterable[Token] | None
+
+_BYTES_BETWEEN_INTERRUPTS = 4 << 20
 
 
 class Model:
@@ -102,7 +105,9 @@ class Model:
         `bytes` are UTF-8 lines, an event each: the fastest way in.
         """
         for events in self._batches(texts, learning=True):
-            self.counts.learn(events, self.tokenizer)
+            for chunk in events.chunks(_BYTES_BETWEEN_INTERRUPTS):
+                with uninterrupted():
+                    self.counts.learn(chunk, self.tokenizer)
 
     def score(
         self,
@@ -209,7 +214,8 @@ class Model:
         if ours != theirs and not other._undecided:
             raise UsageError(f"to merge, order, tokenizer and keep must match: {ours} and {theirs}")
         if other.counts.events:
-            self.counts.add_arrays(other.counts.to_arrays())
+            with uninterrupted():
+                self.counts.add_arrays(other.counts.to_arrays())
 
     def save(self, path: str | Path) -> None:
         """Write the counts and the tokenizer's name to one file. The prior is not state."""

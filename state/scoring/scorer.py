@@ -1,11 +1,13 @@
 """One call's worth of scoring, a chunk at a time."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from itertools import chain
 
 import numpy as np
 
 from urnstream.state.arrays import Floats, Records
+from urnstream.state.interrupts import uninterrupted
 from urnstream.state.kernels.threads import map_in_threads
 from urnstream.state.posterior.predictor import Predictor
 from urnstream.state.posterior.prior import Theta
@@ -54,7 +56,8 @@ class Scorer:
         predictor = self._predictor()
         if self._explanations is not None:
             self._explanations += explain(predictor, tokens, self._theta)
-        symbols = predict_symbols(predictor, tokens, self._theta, self._learn)
+        with uninterrupted() if self._learn else nullcontext():
+            symbols = predict_symbols(predictor, tokens, self._theta, self._learn)
         bits = None if self._symbol_bits is None else symbols.bits
         return measure(symbols, predictor.counts.order), bits
 

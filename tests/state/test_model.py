@@ -1,16 +1,23 @@
 import doctest
 import gc
+import itertools
 import math
+import random
+import signal
 import weakref
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 
 import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 
+from tests.state.reference import random_events
 from urnstream.state import LimitError, Model, UsageError
 from urnstream.state import model as model_module
+from urnstream.state.counts import token_table
+from urnstream.state.kernels import threads
 from urnstream.state.text import tokenizer
 
 DEGENERATE = {
@@ -138,3 +145,48 @@ def test_a_dropped_model_frees_its_tables_without_the_garbage_collector():
         assert tables() is None
     finally:
         gc.enable()
+
+
+def same_counts(model, other):
+    ours, theirs = model.counts.to_arrays(), other.counts.to_arrays()
+    return all(np.array_equal(ours[name], theirs[name]) for name in ours.keys() - {"scores"})
+
+
+@pytest.fixture(scope="module")
+def many_lines():
+    return [" ".join(event) for event in random_events(random.Random(1), 100_000, types=50_000)]
+
+
+@pytest.mark.parametrize("verb", [Model.learn, partial(Model.score, learn=True)])
+def test_ctrl_c_leaves_exactly_the_events_before_some_point(verb, many_lines, monkeypatch):
+    model, expected = Model(order=3), Model(order=3)
+    probe, calls = token_table.probe, itertools.count()
+
+    def probe_then_press(*arguments):
+        size = probe(*arguments)
+        if next(calls) == 2:
+            signal.raise_signal(signal.SIGINT)
+        return size
+
+    monkeypatch.setattr(token_table, "probe", probe_then_press)
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        verb(model, many_lines)
+    assert signal.signal(signal.SIGINT, inherited) is signal.default_int_handler
+    assert 0 < model.stats().events < len(many_lines)
+    expected.learn(many_lines[: model.stats().events])
+    assert same_counts(model, expected)
+
+
+def test_threads_change_no_count_or_score(many_lines, monkeypatch):
+    def learned_and_scored(cores):
+        monkeypatch.setattr(threads, "THREADS", cores)
+        model = Model(order=4)
+        model.learn("\n".join(many_lines[::2]).encode())
+        model.merge(model)
+        return model, model.score(many_lines, symbol_bits=True)
+
+    (alone, its_scores), (threaded, scores) = learned_and_scored(1), learned_and_scored(4)
+    assert same_counts(threaded, alone)
+    assert scores.rows() == its_scores.rows()
+    assert np.array_equal(scores.symbol_bits, its_scores.symbol_bits)
