@@ -9,7 +9,7 @@ from urnstream.state.arrays import Flags, Floats, Ids, Ints, Records
 from urnstream.state.counts import calibration, stored
 from urnstream.state.counts.ngrams import Ngrams
 from urnstream.state.counts.vocabulary import BOUNDARY, FIRST_TYPE, Vocabulary, in_pieces
-from urnstream.state.kernels.threads import map_in_threads
+from urnstream.state.kernels.threads import call_in_order
 from urnstream.state.limits import check_order
 from urnstream.state.text.events import Events
 from urnstream.state.text.tokenizer import Tokenizer
@@ -47,8 +47,7 @@ class Counts:
             return
         # The vocabulary and the n-grams share no table, so each can have a core.
         admitted = ((self.admit(s, amount=1), amounts_of(s)) for s in map(Tokens.with_ends, pieces))
-        for _ in map_in_threads(lambda piece: self.ngrams.learn(*piece), admitted, threads=1):
-            pass
+        call_in_order(self.ngrams.learn, admitted)
 
     def admit(self, symbols: Tokens, amount: int) -> Ids:
         """Give ids to these events' symbols: from order 2, tokens and ends.

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from urnstream.state.arrays import Ids, Ints, Records, pieces
+from urnstream.state.arrays import Ids, Ints, Records, pieces, zeros
 from urnstream.state.counts.level import Level, add_counts
 from urnstream.state.counts.successors import Successors
 from urnstream.state.counts.vocabulary import BOUNDARY
+from urnstream.state.kernels.threads import call_in_order, map_in_threads
 from urnstream.state.limits import MAX_ORDER
 
 _NARROW_COUNTS = 1 << 32
@@ -115,21 +116,42 @@ class Ngrams:
         """Add another table's levels. `token_ids` maps its token ids to ours."""
         self._reserve(token_ids, sum(int(level.counts.sum()) for level in stored))
         our_ids = [token_ids]
-        for level, (contexts, suffixes, _) in zip(self.levels[2:], stored, strict=True):
-            shorter, ids = our_ids[-1], np.zeros(len(contexts) + 1, np.uint32)
-            level.reserve(len(contexts) + 1 - level.size)
-            for piece in pieces(len(contexts)):
-                halves = shorter.take(contexts[piece]), shorter.take(suffixes[piece])
-                level.locate(*halves, True, ids[1:][piece])
-            our_ids.append(ids)
+        for level, theirs in zip(self.levels[2:], stored, strict=True):
+            our_ids.append(_intern(level, theirs, our_ids[-1]))
         amounts = np.zeros(len(our_ids[-1]), np.int64)
         for length in range(self.order, 1, -1):
-            contexts, suffixes, counts = stored[length - 2]
-            shorter, ids = our_ids[length - 2], our_ids[length - 1][1:]
-            gains = np.zeros(len(shorter), np.int64)
-            for piece in pieces(len(ids)):
-                added = amounts[1:][piece] + counts[piece].astype(np.int64)
-                self._add(length, shorter.take(contexts[piece]), ids[piece], added)
-                np.add.at(gains, suffixes[piece], added)
-            amounts = gains
+            shorter, ids = our_ids[length - 2 : length]
+            amounts = self._add_level(length, stored[length - 2], shorter, ids[1:], amounts[1:])
         self._add(1, np.zeros_like(token_ids), token_ids, amounts)
+
+    def _add_level(
+        self, length: int, theirs: StoredLevel, shorter: Ids, ids: Ids, gained: Ints
+    ) -> Ints:
+        """Adds their counts, and what longer n-grams handed down. Returns what suffixes gain."""
+
+        def add(work: tuple[slice, Ids, Ints]) -> tuple[slice, Ints]:
+            piece, contexts, amounts = work
+            self._add(length, contexts, ids[piece], amounts)
+            return piece, amounts
+
+        prepared = (
+            (piece, shorter.take(theirs.contexts[piece]), gained[piece] + theirs.counts[piece])
+            for piece in pieces(len(ids))
+        )
+        gains = zeros(len(shorter), np.int64)
+        for piece, amounts in map_in_threads(add, prepared, threads=1):
+            np.add.at(gains, theirs.suffixes[piece], amounts)
+        return gains
+
+
+def _intern(level: Level, theirs: StoredLevel, shorter: Ids) -> Ids:
+    """Our id for each of their ids, given the same map of the level below."""
+    contexts, suffixes, _ = theirs
+    ids = zeros(len(contexts) + 1, np.uint32)
+    level.reserve(len(ids) - level.size)
+    calls = (
+        (shorter.take(contexts[piece]), shorter.take(suffixes[piece]), True, ids[1:][piece])
+        for piece in pieces(len(contexts))
+    )
+    call_in_order(level.locate, calls)
+    return ids

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numba
 
@@ -31,3 +31,8 @@ def map_in_threads(
                 yield started.popleft().result()
         for work in started:
             yield work.result()
+
+
+def call_in_order(function: Callable[..., object], calls: Iterable[tuple[Any, ...]]) -> None:
+    """Calls `function` with each set of arguments, while the caller makes the next few sets."""
+    deque(map_in_threads(lambda arguments: function(*arguments), calls, threads=1), maxlen=0)
