@@ -32,7 +32,7 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def key_from(seed: bytes) -> Ids:
-    return np.frombuffer(hashlib.shake_128(seed).digest(SPAN), np.uint32)
+    return np.frombuffer(hashlib.shake_128(seed).digest(SPAN), np.uint32).copy()
 
 
 @kernel

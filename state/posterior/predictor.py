@@ -81,11 +81,11 @@ class Predictor:
         mass, base_bits = theta / total, self.base.unlisted_bits(len(spelling))
         if self.base.listed is not None or (not count and self.counts.types == self.base.outcomes):
             return self.predict(Tokens.of([spelling]), None, theta)
-        probability = count / total + mass * math.exp2(-base_bits)
-        bits = -math.log2(probability) if count else base_bits - math.log2(mass)
-        return Prediction(
-            np.array((count,)), np.array((probability,)), np.array((bits,)), theta, mass
-        )
+        counts, probabilities, bits = np.empty(1, np.int64), np.empty(1), np.empty(1)
+        counts[0] = count
+        probabilities[0] = probability = count / total + mass * math.exp2(-base_bits)
+        bits[0] = -math.log2(probability) if count else base_bits - math.log2(mass)
+        return Prediction(counts, probabilities, bits, theta, mass)
 
     def likeliest(self, context: Ids | None, theta: float, k: int) -> tuple[Ints, Floats]:
         """A symbol that never followed the last token ranks as it does with no token before, so
