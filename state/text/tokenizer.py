@@ -17,7 +17,7 @@ from urnstream.state.text.words import mark_words
 # Raise a revision whenever some text would split differently: a store then refuses to mix them.
 REVISIONS = {"whitespace": 1, "words": 1, "log": 1}
 
-_PIECE_BYTES = 1 << 17
+_PIECE_BYTES = 1 << 18
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,7 +15,7 @@ from typing import Any
 from urnstream.state.errors import UrnstreamError, UsageError
 from urnstream.stream.files.options import STDIN
 
-BLOCK_BYTES = 1 << 19  # stays in the cache from reading to counting
+BLOCK_BYTES = 1 << 20  # stays in the cache, yet threads seldom hand over
 POLL_SECONDS = 0.05
 
 _WITNESS_BYTES = 1024
