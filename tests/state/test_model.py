@@ -2,8 +2,11 @@ import doctest
 import gc
 import itertools
 import math
+import os
 import random
 import signal
+import subprocess
+import sys
 import weakref
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -190,3 +193,21 @@ def test_threads_change_no_count_or_score(many_lines, monkeypatch):
     assert same_counts(threaded, alone)
     assert scores.rows() == its_scores.rows()
     assert np.array_equal(scores.symbol_bits, its_scores.symbol_bits)
+
+
+def test_a_thread_may_go_on_learning_after_the_main_one_has_ended():
+    program = """
+import threading
+from urnstream.state import Model
+
+def learn():
+    threading.main_thread().join()
+    model = Model(order=2)
+    model.learn(b"disk ok\\n" * 500_000)
+    print(model.stats().n)
+
+threading.Thread(target=learn).start()
+"""
+    two_cores = os.environ | {"NUMBA_NUM_THREADS": "2"}
+    output = subprocess.check_output([sys.executable, "-c", program], env=two_cores, text=True)
+    assert output == "1000000\n"
