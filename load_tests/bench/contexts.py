@@ -70,18 +70,23 @@ def _scoring(training: Path, test: Path, order: int) -> Iterator[Row]:
     (long_test := folder / "long").write_bytes(text * LONG_RUN)
     query = programs / "query", "-v", "sentence", binary
     path = f"Score order {order}"
+
+    def commands(file: Path, copies: int, cores: str) -> Row:
+        both = {
+            OURS: lambda: run(URNSTREAM, "score", file, "--store", store),
+            "query": lambda: run(*query, stdin=file),
+        }
+        name = f"{path}, command, {tokens * copies:.0f} M tokens, {cores}"
+        return Row(name, UNIT, race(both, tokens * copies, 3), 1.5)
+
     with one_core():
         both = {OURS: lambda: model.score(text), "query": lambda: run(*query, stdin=test)}
         yield Row(f"{path}, library", UNIT, race(both, tokens), 1.5)
         both = {OURS: lambda: model.score(lines), "kenlm": lambda: list(map(peer.score, lines))}
         yield Row(f"{path}, library, list of strings", UNIT, race(both, tokens), 2)
-        for file, copies in (test, 1), (long_test, LONG_RUN):
-            both = {
-                OURS: lambda file=file: run(URNSTREAM, "score", file, "--store", store),
-                "query": lambda file=file: run(*query, stdin=file),
-            }
-            size = f"{tokens * copies:.0f} M tokens"
-            yield Row(f"{path}, command, {size}", UNIT, race(both, tokens * copies, 3), 1.5)
+        yield commands(test, 1, "one core")
+        yield commands(long_test, LONG_RUN, "one core")
+    yield commands(long_test, LONG_RUN, "both cores")
     grams = sum(level.size for level in model.counts.ngrams.levels[1:])
     for path in training, test:
         with ProcessPoolExecutor(1, get_context("spawn")) as fresh:

@@ -25,15 +25,13 @@ def write_counts(path: str | Path, counts: Counts, metadata: dict[str, Any]) -> 
     LocalBackend(path.parent).replace(path.name, format.encode(header, [arrays]))
 
 
-def read_counts(path: str | Path, order: int | None = None) -> tuple[Counts, dict[str, Any]]:
-    """With `order` 1, the arrays of longer n-grams are not read."""
+def read_counts(path: str | Path) -> tuple[Counts, dict[str, Any]]:
     path = Path(path)
     folder = LocalBackend(path.parent)
     found = format.read_header(folder, path.name, _Header)
     if found is None:
         raise UsageError(f"there is no saved model at {path}")
     header, start = found
-    counts = Counts(order or header.order)
-    entries = format.needed(header.arrays, Counts.ORDER_1_ARRAYS if counts.order == 1 else None)
-    counts.add_arrays(format.read_arrays(folder, path.name, start, entries))
+    counts = Counts(header.order)
+    counts.add_arrays(format.read_arrays(folder, path.name, start, header.arrays))
     return counts, header.metadata
