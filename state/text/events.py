@@ -122,6 +122,9 @@ class Events:
 
     def chunks(self, size: int) -> Iterator["Events"]:
         """Runs of whole events, of about `size` bytes each."""
+        if 0 < len(self.data) <= size:
+            yield self
+            return
         first = 0
         while first < len(self):
             stop = int(self.ends.searchsorted(self.start(first) + size)) + 1
