@@ -26,7 +26,7 @@ from urnstream.state.kernels.intrinsics import (
 )
 
 ENTRY = np.dtype([("start", "i8"), ("count", "i8")])
-BLOCK = 8 * LANES  # tokens that go through the stages of `probe` together
+BLOCK = 4 * LANES  # tokens that go through the stages of `probe` together
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -72,8 +72,11 @@ def probe(
             index.prefetch_slot(slots, hashes, item + np.uint64(AHEAD))
             ids[item] = guess = index.guess(slots, hashes[item])
             prefetch(entries, guess)
+            prefetch(entries, guess + np.uint64(1))
         for item in range(*block):
-            prefetch(spellings, entries[ids[item]]["start"])
+            known = entries[ids[item]]["start"]
+            prefetch(spellings, known)
+            prefetch(spellings, known + SPAN - 1)  # often in the next cache line
         in_doubt[:] = False
         for item in range(*block):
             start, length = _span(starts, ends, item)
