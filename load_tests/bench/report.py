@@ -39,8 +39,9 @@ def draw_chart(rows: list[Row], path: Path) -> None:
     axes = figure.subplots()
     names, ratios = [row.path.replace("`", "") for row in raced], [row.ratio for row in raced]
     colours = ["#2f7d6d" if row.met else "#d9822b" for row in raced]
-    bars = axes.barh(names, [ratio - 1 for ratio in ratios], left=1, height=0.65, color=colours)
-    axes.bar_label(bars, [f"{ratio:.1f}x" for ratio in ratios], padding=4, fontsize=8)
+    axes.barh(names, [ratio - 1 for ratio in ratios], left=1, height=0.65, color=colours)
+    figures = axes.secondary_yaxis("right")
+    figures.set_yticks(range(len(raced)), [f"{ratio:.2f}x" for ratio in ratios], fontsize=8)
     axes.plot([row.target for row in raced], names, "|", color="black", markersize=11)
     axes.axvline(1, color="grey", linewidth=0.8)
     axes.set(xscale="log", ylim=(-1, len(raced)), xlim=(min(ratios) / 1.5, max(ratios) * 1.5))
@@ -48,6 +49,6 @@ def draw_chart(rows: list[Row], path: Path) -> None:
     axes.xaxis.set_minor_formatter("")
     axes.set_xlabel("Speed against the fastest peer. Ticks are targets; orange misses its own.")
     axes.tick_params(labelsize=8)
-    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines["top"].set_visible(False)
     with rc_context({"svg.fonttype": "none"}):
         figure.savefig(path, metadata={"Date": None} if path.suffix == ".svg" else None)
