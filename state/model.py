@@ -120,8 +120,9 @@ class Model:
     ) -> Scores:
         """Each event's code length, novelty and verdict. With `learn`, each is learned next."""
         scoring = scorer.Scorer(self._predictor, learn, explain, symbol_bits, flag_rate, theta)
-        batches = self._batches(texts, learn)
-        return scoring.score(p for events in batches for p in self.tokenizer.in_pieces(events))
+        for events in self._batches(texts, learn):
+            scoring.add(self.tokenizer.in_pieces(events))
+        return scoring.scores()
 
     def stats(self, theta: Theta = None) -> Stats:
         predictor = self._predictor()

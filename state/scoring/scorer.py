@@ -39,7 +39,7 @@ class Scorer:
         self._explanations: list[list[TokenScore]] | None = [] if explain else None
         self._symbol_bits = [np.zeros(0)] if symbol_bits else None
 
-    def score(self, pieces: Iterable[Tokens]) -> Scores:
+    def add(self, pieces: Iterable[Tokens]) -> None:
         histogram = self._predictor().counts.scores
         runs = chain.from_iterable(map(self._runs, pieces))
         # Learning changes the counts, and explaining builds indexes. Anything else only reads.
@@ -50,7 +50,6 @@ class Scorer:
                 column.append(part)
             if self._symbol_bits is not None and bits is not None:
                 self._symbol_bits.append(bits)
-        return self._scores()
 
     def _measure(self, tokens: Tokens) -> tuple[Measures, Floats | None]:
         predictor = self._predictor()
@@ -77,7 +76,7 @@ class Scorer:
             yield (run := tokens.run(first, size))
             first += len(run.event_ends)
 
-    def _scores(self) -> Scores:
+    def scores(self) -> Scores:
         bits, symbols, unseen, novelty, flagged, warming_up = map(np.concatenate, self._columns)
         symbol_bits = None if self._symbol_bits is None else np.concatenate(self._symbol_bits)
         details = self._explanations, symbol_bits

@@ -21,7 +21,7 @@ from urnstream.state import LimitError, Model, UsageError
 from urnstream.state import model as model_module
 from urnstream.state.counts import token_table
 from urnstream.state.kernels import threads
-from urnstream.state.text import tokenizer
+from urnstream.state.text import intake, tokenizer
 
 DEGENERATE = {
     "nothing": [],
@@ -211,3 +211,14 @@ threading.Thread(target=learn).start()
     two_cores = os.environ | {"NUMBA_NUM_THREADS": "2"}
     output = subprocess.check_output([sys.executable, "-c", program], env=two_cores, text=True)
     assert output == "1000000\n"
+
+
+def test_an_iterator_may_teach_the_model_that_is_scoring_it():
+    model, batch = Model(order=2), ["disk ok"] * intake._PACKED_AT_ONCE
+
+    def events():
+        yield from batch
+        model.learn("disk ok")
+        yield from batch
+
+    assert model.score(events()).unseen.tolist() == [2] * len(batch) + [0] * len(batch)
