@@ -24,6 +24,7 @@ from urnstream.state.kernels.intrinsics import (
     mix,
     prefetch,
 )
+from urnstream.state.text.tokens import PADDING
 
 ENTRY = np.dtype([("start", "i8"), ("count", "i8")])
 BLOCK = 4 * LANES  # tokens that go through the stages of `probe` together
@@ -43,7 +44,7 @@ def hash_all(data: Bytes, starts: Offsets, ends: Offsets, key: Ids, hashes: Hash
 
 @kernel
 def count_of(slots: Ids, entries: Records, spellings: Bytes, key: Ids, padded: Any) -> int:
-    length = len(padded) - SPAN
+    length = len(padded) - PADDING
     slot = _search(slots, entries, spellings, _hash(padded, 0, length, key), padded, 0, length)
     return int(entries[id_at(slots, slot)]["count"])
 
